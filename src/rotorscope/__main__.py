@@ -1,0 +1,3 @@
+from rotorscope.cli import main
+
+main()

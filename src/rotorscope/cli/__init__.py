@@ -1,0 +1,38 @@
+"""The `rotorscope` command: argument parsing and printing only."""
+
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from rotorscope.cli.printing import BAD_INPUT, print_error
+from rotorscope.errors import RotorscopeError
+
+# Each name is a module here with a function `command`. Modules import the library inside that function.
+COMMANDS: list[str] = []
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+
+    @app.callback()
+    def rotorscope() -> None:
+        """Diagnose bearing, gear and rotor faults from vibration recordings."""
+
+    for name in COMMANDS:
+        app.command(name)(import_module(f"rotorscope.cli.{name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log = logging.getLogger("rotorscope")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(logging.INFO)
+    try:
+        build_app()(arguments, prog_name="rotorscope")
+    except (RotorscopeError, OSError) as error:
+        print_error(error)
+        sys.exit(BAD_INPUT)

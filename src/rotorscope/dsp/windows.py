@@ -1,0 +1,64 @@
+"""Cutting recordings into overlapping windows, of shape (windows, channels, samples)."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from rotorscope.dsp.resampling import centred_blocks
+from rotorscope.errors import InputError
+from rotorscope.recording import BLOCK_VALUES, Recording
+
+MINIMUM_REVOLUTIONS = 1.5
+
+
+class Windows(NamedTuple):
+    starts: np.ndarray
+    """Seconds from the start of the file."""
+    samples: np.ndarray
+    """float32 of shape (windows, channels, samples), each with zero mean."""
+
+
+def window_length(preferred: int, rate: float, rpm: float | None) -> int:
+    """The preferred length, or more if that is what 1.5 revolutions take."""
+    return preferred if rpm is None else max(preferred, math.ceil(MINIMUM_REVOLUTIONS * 60 * rate / rpm))
+
+
+def hop_length(length: int, overlap: float) -> int:
+    return max(1, round(length * (1 - overlap)))
+
+
+def window_batches(recording: Recording, *, rate: float, length: int, hop: int) -> Iterator[Windows]:
+    """Windows of `length` samples at `rate`, in batches of bounded size. None spans a gap."""
+    batch = max(1, BLOCK_VALUES // (length * len(recording.channels)))
+    found = False
+    for run in recording.runs():
+        pending = np.empty((len(run.channels), 0), np.float32)
+        done = passed = 0
+        for block in centred_blocks(run, rate):
+            pending = np.concatenate([pending, block.T], axis=1)
+            first = done * hop - passed
+            if pending.shape[1] - first >= length:
+                found = True
+                views = sliding_window_view(pending[:, first:], length, axis=1)[:, ::hop].swapaxes(0, 1)
+                for index in range(0, len(views), batch):
+                    samples = np.array(views[index : index + batch], order="C")
+                    samples -= samples.mean(axis=-1, keepdims=True)
+                    yield Windows(run.offset + (done + np.arange(len(samples))) * hop / rate, samples)
+                    done += len(samples)
+            spent = min(done * hop - passed, pending.shape[1])
+            pending, passed = pending[:, spent:], passed + spent
+    if not found:
+        longest = max(run.duration for run in recording.runs())
+        raise InputError(
+            f"{recording.name}: too short. It holds {longest:.4g} s of unbroken signal, and one window needs "
+            f"{length / rate:.4g} s ({length} samples at {rate:g} Hz). Record for longer, or train with a "
+            "shorter --window."
+        )
+
+
+def all_windows(recording: Recording, *, rate: float, length: int, hop: int) -> Windows:
+    starts, samples = zip(*window_batches(recording, rate=rate, length=length, hop=hop), strict=True)
+    return Windows(np.concatenate(starts), np.concatenate(samples))

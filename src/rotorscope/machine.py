@@ -1,0 +1,98 @@
+"""What is known of the machine that a recording came from."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from rotorscope.errors import InputError
+
+
+@dataclass(frozen=True)
+class Bearing:
+    """Geometry of a rolling bearing whose inner ring turns. Both diameters are in the same unit."""
+
+    elements: int
+    element_diameter: float
+    pitch_diameter: float
+    contact_angle: float = 0.0
+
+    def __post_init__(self) -> None:
+        sized = 0 < self.element_diameter < self.pitch_diameter < math.inf
+        if not (sized and 3 <= self.elements <= 500 and 0 <= self.contact_angle <= 90):
+            raise InputError(
+                f"Bearing {self} is not possible. Give elements/element diameter/pitch diameter[/contact "
+                "angle]: 3 to 500 elements, smaller than the pitch diameter, at 0 to 90 degrees."
+            )
+
+    def __str__(self) -> str:
+        angle = f"/{self.contact_angle:g}" if self.contact_angle else ""
+        return f"{self.elements}/{self.element_diameter:g}/{self.pitch_diameter:g}{angle}"
+
+    @property
+    def fault_orders(self) -> dict[str, float]:
+        """Impacts per shaft revolution for a defect on each part. A ball strikes both races per spin."""
+        ratio = self.element_diameter / self.pitch_diameter * math.cos(math.radians(self.contact_angle))
+        return {
+            "inner": self.elements * (1 + ratio) / 2,
+            "outer": self.elements * (1 - ratio) / 2,
+            "ball": self.pitch_diameter / self.element_diameter * (1 - ratio**2),
+            "cage": (1 - ratio) / 2,
+        }
+
+
+CATALOGUE = {
+    "6203": Bearing(8, 6.746, 28.5),
+    "6205": Bearing(9, 7.94, 39.04),
+}
+
+MACHINE_CLASSES = ("1-rigid", "1-flexible", "2-rigid", "2-flexible")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Shaft speed, bearing, tooth counts (the first on the measured shaft) and ISO 20816-3 class."""
+
+    rpm: float | None = None
+    bearing: Bearing | None = None
+    teeth: tuple[int, ...] = ()
+    machine_class: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rpm is not None and not 0 < self.rpm < 1e6:
+            raise InputError(f"A speed of {self.rpm:g} rpm is not possible. Give one above 0, or none.")
+
+
+def parse_bearing(text: str) -> Bearing:
+    """Read a catalogue name such as `SKF 6205-2RS`, or a geometry such as `9/7.94/39.04`."""
+    try:
+        elements, *sizes = text.replace(",", ".").split("/")
+        numbers = int(elements), [float(size) for size in sizes]
+    except ValueError:
+        numbers = 0, []
+    if len(numbers[1]) in (2, 3):
+        return Bearing(numbers[0], *numbers[1])
+    for name, bearing in CATALOGUE.items():
+        if re.fullmatch(rf"(SKF|NSK|FAG|NTN)?[ -]?{name}([ ./-].*|Z+|2?RS\w*|2Z)?", text.strip().upper()):
+            return bearing
+    raise InputError(
+        f"Bearing {text!r} is neither in the catalogue ({', '.join(CATALOGUE)}) nor a geometry. "
+        "Give elements/element diameter/pitch diameter[/contact angle], such as 9/7.94/39.04."
+    )
+
+
+def parse_teeth(text: str) -> tuple[int, ...]:
+    """Read the tooth count of the gear on the measured shaft, and optionally its mate's: `23/57`."""
+    counts = re.split(r"[\s/+,:;]+", text.strip())
+    if len(counts) > 2 or not all(count.isdecimal() and 3 <= int(count) <= 5000 for count in counts):
+        raise InputError(
+            f"Teeth {text!r} cannot be read. Give the count of the gear on the shaft whose rpm is "
+            "stated, and optionally its mate's, such as 23 or 23/57."
+        )
+    return tuple(int(count) for count in counts)
+
+
+def parse_machine_class(text: str) -> str:
+    name = re.sub(r"[\s_-]+", "-", text.strip().lower())
+    if name not in MACHINE_CLASSES:
+        raise InputError(f"Machine class {text!r} is not known. Use one of {', '.join(MACHINE_CLASSES)}.")
+    return name
