@@ -1,0 +1,12 @@
+"""Recordings to start with: the simulator's, and CWRU's public ones."""
+
+from rotorscope.datasets.simulated_set import simulate
+from rotorscope.datasets.simulator import (
+    BEARING_FAULTS,
+    GEAR_FAULTS,
+    LABELS,
+    ROTOR_FAULTS,
+    simulate_recording,
+)
+
+__all__ = ["BEARING_FAULTS", "GEAR_FAULTS", "LABELS", "ROTOR_FAULTS", "simulate", "simulate_recording"]

@@ -1,0 +1,100 @@
+"""The two kinds of workers, behind one interface."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from rotorscope.errors import InputError, RotorscopeError, import_extra
+from rotorscope.parallel.worker import Outcome, install, run_batch, uninstall
+
+CONNECT_SECONDS = 10
+_THREAD_VARIABLES = (
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+log = logging.getLogger(__name__)
+
+
+class Pool(NamedTuple):
+    workers: int
+    submit: Callable[[list[Any]], Any]
+    """Start a batch, and return its future."""
+    collect: Callable[[Any], list[Outcome]]
+
+
+def core_count() -> int:
+    """The cores that this process may use, within its affinity and its container's quota."""
+    import joblib
+
+    return joblib.cpu_count()
+
+
+@contextmanager
+def local_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
+    # loky starts fresh interpreters: no lock of a running thread is inherited, and no script is run again.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    threads = str(max(1, core_count() // workers))
+    limits = dict.fromkeys(_THREAD_VARIABLES, threads)
+    executor = ProcessPoolExecutor(workers, initializer=install, initargs=("", function), env=limits)
+    try:
+        yield Pool(workers, partial(executor.submit, run_batch, ""), lambda future: future.result())
+    except BrokenExecutor as error:
+        raise RotorscopeError(
+            "A worker process died, most likely for lack of memory. Run again with fewer --jobs."
+        ) from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]:
+    distributed = import_extra("distributed", "cluster")
+    key = f"rotorscope-{uuid.uuid4().hex}"
+
+    # The scheduler hands a plugin to each worker once, also to one that joins later or replaces a lost one.
+    class Installer(distributed.WorkerPlugin):  # type: ignore[name-defined]
+        def setup(self, worker: object) -> None:
+            install(key, function)
+
+        def teardown(self, worker: object) -> None:
+            uninstall(key)
+
+    def submit(batch: list[Any]) -> Any:
+        # Inside a partial, Dask does not search the items for tasks and keys of its own.
+        return client.submit(partial(run_batch, key, batch), key=f"rotorscope-{uuid.uuid4().hex}")
+
+    def collect(future: Any) -> list[Outcome]:
+        try:
+            return future.result()
+        except (distributed.KilledWorker, CancelledError, OSError) as error:
+            raise RotorscopeError(
+                f"The cluster at {address} lost the work ({type(error).__name__}). See its logs, and run again."
+            ) from error
+
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Give its address as tcp://HOST:PORT."
+        ) from error
+    with client:
+        if not client.nthreads():
+            log.warning("The cluster at %s has no workers yet. Waiting for one.", address)
+            client.wait_for_workers(1)
+        try:
+            client.register_plugin(Installer(), name=key)
+            yield Pool(max(1, len(client.nthreads())), submit, collect)
+        finally:
+            if client.status == "running":
+                with suppress(OSError, ValueError):
+                    client.unregister_worker_plugin(key)
