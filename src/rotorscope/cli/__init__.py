@@ -10,7 +10,7 @@ from rotorscope.cli.printing import BAD_INPUT, print_error
 from rotorscope.errors import RotorscopeError
 
 # Each name is a module here with a function `command`. Modules import the library inside that function.
-COMMANDS: list[str] = []
+COMMANDS: list[str] = ["data"]
 
 
 def build_app() -> typer.Typer:
@@ -23,7 +23,11 @@ def build_app() -> typer.Typer:
         """Diagnose bearing, gear and rotor faults from vibration recordings."""
 
     for name in COMMANDS:
-        app.command(name)(import_module(f"rotorscope.cli.{name}").command)
+        command = import_module(f"rotorscope.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
     return app
 
 

@@ -78,7 +78,7 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
             return future.result()
         except (distributed.KilledWorker, CancelledError, OSError) as error:
             raise RotorscopeError(
-                f"The cluster at {address} lost the work ({type(error).__name__}). See its logs, and run again."
+                f"The cluster at {address} lost the work ({type(error).__name__}). See its logs."
             ) from error
 
     try:

@@ -1,0 +1,144 @@
+"""The recordings of the Case Western Reserve University Bearing Data Center. Labels are the publisher's."""
+
+import csv
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from rotorscope.datasets.manifest import MANIFEST, require_own_manifest, write_manifest
+from rotorscope.errors import InputError, RotorscopeError
+from rotorscope.files import StrPath
+from rotorscope.machine import CATALOGUE
+
+PUBLISHER = "https://engineering.case.edu/sites/default/files/"
+RETRIES = 2
+
+_ENDS = {"drive": ("DE", CATALOGUE["6205"]), "fan": ("FE", CATALOGUE["6203"])}
+_COLUMNS = (
+    *("file", "label", "specimen", "condition", "rate", "rpm", "channel", "bearing"),
+    *("end", "size_mil", "position", "grade"),
+)
+# These files hold variables that are numbered differently from the file.
+_VARIABLES = dict(zip(range(3001, 3009), (56, 57, 58, 59, 48, 49, 50, 51), strict=True))
+
+
+@dataclass(frozen=True)
+class CwruFile:
+    """One published file, as read from the sensor at one end of the motor."""
+
+    number: int
+    end: str
+    label: str
+    mils: int
+    """The fault's diameter in thousandths of an inch."""
+    clock: str
+    """An outer-race fault's position; the load zone is at 6."""
+    horsepower: int
+    rpm: int
+    """As stored in the file, or nominal where none is. 279.mat stores 1732 and runs at about 1769."""
+    grade: str
+    """Smith and Randall's (2015): Y diagnosable by envelope methods, P partly, N not."""
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.number}.mat"
+
+    @property
+    def rate(self) -> int:
+        return 48_000 if self.label == "healthy" else 12_000
+
+    @property
+    def channel(self) -> str:
+        """Always named, because 99.mat also holds all of 98.mat, and others hold stray variables."""
+        return f"X{_VARIABLES.get(self.number, self.number):03}_{_ENDS[self.end][0]}_time"
+
+    def manifest_row(self) -> dict[str, object]:
+        # Every load and position of a fault counts as one physical bearing.
+        specimen = "healthy" if self.label == "healthy" else f"{self.end}-{self.label}-{self.mils}"
+        cells = (self.name, self.label, specimen, f"{self.horsepower}hp", self.rate, self.rpm, self.channel)
+        extras = (_ENDS[self.end][1], self.end, self.mils, self.clock, self.grade)
+        return dict(zip(_COLUMNS, cells + extras, strict=True))
+
+
+@cache
+def catalogue() -> tuple[CwruFile, ...]:
+    """Every fault recorded at 12 kHz, and the healthy files once for each end."""
+    table = files("rotorscope.datasets").joinpath("cwru_files.csv").read_text(encoding="ascii")
+    return tuple(
+        CwruFile(
+            **row | {name: int(row[name]) for name in ("number", "mils", "horsepower", "rpm")} | {"end": end}
+        )
+        for row in csv.DictReader(table.splitlines())
+        for end in ([row["end"]] if row["end"] else _ENDS)
+    )
+
+
+def cwru_files(
+    *,
+    end: str = "drive",
+    labels: Collection[str] = (),
+    loads: Collection[int] = (),
+    numbers: Collection[int] = (),
+) -> list[CwruFile]:
+    """The files for the `drive` end, the `fan` end or `both`, narrowed by each filter that is given."""
+    if end not in (*_ENDS, "both"):
+        raise InputError(f"CWRU's motor has no {end!r} end. Use drive, fan or both.")
+    at_end = [file for file in catalogue() if end in (file.end, "both")]
+    chosen = at_end
+    for field, wanted in {"label": labels, "horsepower": loads, "number": numbers}.items():
+        known = sorted({getattr(file, field) for file in at_end})
+        if missing := set(wanted) - set(known):
+            raise InputError(
+                f"CWRU has no {field} {min(missing)} for --end {end}. Use {', '.join(map(str, known))}."
+            )
+        chosen = [file for file in chosen if not wanted or getattr(file, field) in wanted]
+    if not chosen:
+        raise InputError("No CWRU file passes all of those filters. Leave one out.")
+    return chosen
+
+
+def download_cwru(
+    folder: StrPath, chosen: Sequence[CwruFile] | None = None, *, url: str | None = None
+) -> Path:
+    """Fetch the files that `folder` lacks, by checksum, and write their manifest. Returns its path.
+
+    The default is every drive-end file. If some cannot be had, the manifest lists the others, and the error
+    names them. Running again fetches only those.
+    """
+    import pooch
+    import requests
+
+    root, chosen = Path(folder), cwru_files() if chosen is None else chosen
+    url = url or PUBLISHER
+    require_own_manifest(root, _COLUMNS)
+    root.mkdir(parents=True, exist_ok=True)
+    checksums = {file.name: file.sha256 for file in chosen}
+    source = pooch.Pooch(root, url.rstrip("/") + "/", checksums, retry_if_failed=RETRIES)
+    failures: dict[str, Exception] = {}
+    unreachable = None
+    for name, checksum in checksums.items():
+        if (root / name).is_file() and pooch.file_hash(root / name) == checksum:
+            continue
+        if unreachable:
+            failures[name] = unreachable
+            continue
+        try:
+            source.fetch(name)
+        except requests.ConnectionError as error:
+            failures[name] = unreachable = error
+        except (requests.RequestException, ValueError) as error:
+            failures[name] = error
+    rows = [file.manifest_row() for file in chosen if file.name not in failures]
+    if rows:
+        write_manifest(root, _COLUMNS, rows)
+    if failures:
+        names = ", ".join(list(failures)[:8]) + (", ..." if len(failures) > 8 else "")
+        raise RotorscopeError(
+            f"{len(failures)} of {len(checksums)} files could not be fetched from {url} ({names}): "
+            f"{next(iter(failures.values()))}\nRun again to fetch only those, or put them in {root} yourself."
+            + (" The manifest lists the others." if rows else "")
+        )
+    return root / MANIFEST
