@@ -1,0 +1,164 @@
+"""Plots that visit every pair of points."""
+
+import numpy as np
+
+from rotorscope.recurrence.colours import STEPS
+from rotorscope.recurrence.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    absolute,
+    divide,
+    filled,
+    floor,
+    inlined,
+    kernel,
+    load,
+    minimum,
+    square_root,
+    store,
+    store_at_most,
+    where_at_most,
+)
+from rotorscope.recurrence.kernels.windows import squared_distances
+
+_BINARY, _DISTANCE, _RAINBOW = range(3)
+
+
+@kernel
+def full_binary(
+    rows: np.ndarray, radii: np.ndarray, points: int, dimension: int, delay: int, out: np.ndarray
+) -> None:
+    """Fill flat `out`, which has WIDTH spare bytes: a line's last store spills into the next line."""
+    for n in range(len(rows)):
+        row, radius = rows[n], radii[n]
+        for i in range(points):
+            line = (n * points + i) * points
+            for j in range(0, points, WIDTH):
+                store_at_most(
+                    out, line + j, squared_distances(row, i, row, j, delay, dimension, delay), radius
+                )
+
+
+@kernel
+def resized_binary(
+    rows: np.ndarray, radii: np.ndarray, under: tuple, dimension: int, delay: int, out: np.ndarray
+) -> None:
+    _resize(_BINARY, rows, radii, under, dimension, delay, out)
+
+
+@kernel
+def resized_distance(
+    rows: np.ndarray, gains: np.ndarray, under: tuple, dimension: int, delay: int, out: np.ndarray
+) -> None:
+    _resize(_DISTANCE, rows, gains, under, dimension, delay, out)
+
+
+@kernel
+def resized_rainbow(
+    rows: np.ndarray, gains: np.ndarray, under: tuple, dimension: int, delay: int, out: np.ndarray
+) -> None:
+    _resize(_RAINBOW, rows, gains, under, dimension, delay, out)
+
+
+@inlined
+def _resize(
+    shade: int,
+    rows: np.ndarray,
+    settings: np.ndarray,
+    under: tuple,
+    dimension: int,
+    delay: int,
+    out: np.ndarray,
+) -> None:
+    """Fill out (windows, planes, size, size) with each pixel's mean shade, never holding the full plot.
+
+    A lane is a pixel of the line, so no sum runs across lanes. `settings` has each window's squared radius
+    for a binary plot, and otherwise the factor for its distances.
+    """
+    points, weights = under
+    depth, size = points.shape
+    groups = -(-size // WIDTH)
+    # For each group of pixels and each point under them: the weights, then the coordinates.
+    record = (dimension + 1) * WIDTH
+    columns = np.empty(groups * depth * record, np.float32)
+    line = np.empty((3, groups * WIDTH), np.float32)
+    total = 0.0
+    for step in range(depth):
+        total += weights[step, 0]
+    mirror = depth > 2  # Otherwise, copying a pixel across the diagonal costs more than computing it.
+    for n in range(len(rows)):
+        row, setting, plot = rows[n], settings[n], out[n]
+        _gather_columns(row, points, weights, dimension, delay, columns)
+        for y in range(size):
+            count = y + 1 if mirror else size
+            for group in range(-(-count // WIDTH)):
+                first = second = third = filled(0)
+                for down in range(depth):
+                    height, point = weights[down, y], points[down, y]
+                    if height == 0:
+                        break
+                    for across in range(depth):
+                        at = (group * depth + across) * record
+                        area = load(columns, at) * height
+                        squared = squared_distances(row, point, columns, at + WIDTH, WIDTH, dimension, delay)
+                        if shade == _BINARY:
+                            first = first + where_at_most(squared, setting, area)
+                        elif shade == _DISTANCE:
+                            first = first + area * (square_root(squared) * setting)
+                        else:
+                            red, green, blue = _rainbow(square_root(squared) * setting)
+                            first, second, third = (
+                                first + area * red,
+                                second + area * green,
+                                third + area * blue,
+                            )
+                most = np.inf if shade == _DISTANCE else 1.0
+                store(line, group * WIDTH, minimum(divide(first, total * total), most))
+                if shade == _RAINBOW:
+                    store(line, (groups + group) * WIDTH, minimum(divide(second, total * total), most))
+                    store(line, (2 * groups + group) * WIDTH, minimum(divide(third, total * total), most))
+            for plane in range(len(plot)):
+                for x in range(count):
+                    plot[plane, y, x] = line[plane, x]
+        if mirror:
+            _mirror(plot)
+
+
+@kernel
+def _gather_columns(
+    row: np.ndarray, points: np.ndarray, weights: np.ndarray, dimension: int, delay: int, columns: np.ndarray
+) -> None:
+    depth, size = points.shape
+    at = 0
+    for start in range(0, size, WIDTH):
+        for step in range(depth):
+            for lane in range(WIDTH):
+                pixel = min(start + lane, size - 1)
+                columns[at + lane] = weights[step, pixel]
+                for axis in range(dimension):
+                    columns[at + (axis + 1) * WIDTH + lane] = row[points[step, pixel] + axis * delay]
+            at += (dimension + 1) * WIDTH
+
+
+@kernel
+def _mirror(plot: np.ndarray) -> None:
+    """Copy each plane's lower triangle to its upper one."""
+    for plane in range(len(plot)):
+        for y in range(plot.shape[1]):
+            for x in range(np.uint64(y + 1), np.uint64(plot.shape[1])):
+                plot[plane, y, x] = plot[plane, x, y]
+
+
+@inlined
+def _rainbow(steps: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """colours.rainbow, with a polynomial for the cosine that is within 1e-5 of it."""
+    position = minimum(floor(steps), STEPS - 1) * (1 / (STEPS - 1))
+    red = minimum(absolute(position * 2 - 0.5), 1)
+    return red, _quarter_cosine(position * 2 - 1), _quarter_cosine(position)
+
+
+@inlined
+def _quarter_cosine(x: Lanes) -> Lanes:
+    """cos(pi x / 2) for x in -1..1."""
+    square = x * x
+    return absolute(1 - square) * (1 + square * (-0.2336013 + square * 0.0191226))

@@ -1,0 +1,71 @@
+"""Windows as the kernels take them, and the distances between their points."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rotorscope.errors import InputError
+from rotorscope.recurrence.embedding import NOT_FINITE
+from rotorscope.recurrence.kernels.lanes import WIDTH, Lanes, filled, inlined, kernel, load
+
+PADDING = 2 * WIDTH
+
+
+class Prepared(NamedTuple):
+    rows: np.ndarray
+    """float32 (windows, samples + PADDING). The padding is NaN, so points past the end never recur."""
+    scales: np.ndarray
+    """The power of two that each window was multiplied by."""
+    low: np.ndarray
+    high: np.ndarray
+    """The least and the greatest sample of each row."""
+
+
+def prepare(windows: np.ndarray) -> Prepared:
+    """Take the offset and scale out of each window, so that float32 holds its squared distances."""
+    dtype = np.float32 if windows.dtype == np.float32 else np.float64
+    flat = np.ascontiguousarray(windows, dtype).reshape(-1, windows.shape[-1])
+    flat.flags.writeable = False  # On our own view. Numba would compile again for each value of the flag.
+    rows = np.empty((len(flat), flat.shape[1] + PADDING), np.float32)
+    prepared = Prepared(rows, np.empty(len(flat)), *np.empty((2, len(flat)), np.float32))
+    if not _normalise(flat, *prepared):
+        raise InputError(NOT_FINITE)
+    return prepared
+
+
+@kernel
+def _normalise(
+    windows: np.ndarray, rows: np.ndarray, scales: np.ndarray, lows: np.ndarray, highs: np.ndarray
+) -> bool:
+    samples = windows.shape[1]
+    for n in range(len(windows)):
+        low = high = windows[n, 0]
+        finite = True
+        for i in range(samples):
+            value = windows[n, i]
+            low, high = min(low, value), max(high, value)
+            finite &= abs(value) < np.inf
+        if not finite:
+            return False
+        # The offset is zero or a sample, and the scale a power of two, so equal distances stay equal.
+        offset = min(max(0.0, low), high)
+        scale = math.ldexp(1.0, min(-math.frexp(max(high - offset, offset - low))[1], 1000))
+        for i in range(samples):
+            rows[n, i] = (windows[n, i] - offset) * scale
+        for i in range(samples, samples + PADDING):
+            rows[n, i] = np.nan
+        scales[n], lows[n], highs[n] = scale, (low - offset) * scale, (high - offset) * scale
+    return True
+
+
+@inlined
+def squared_distances(
+    row: np.ndarray, point: int, others: np.ndarray, first: int, stride: int, dimension: int, delay: int
+) -> Lanes:
+    """From one point to WIDTH others, whose coordinates start at others[first] and lie `stride` apart."""
+    total = filled(0)
+    for axis in range(dimension):
+        gap = load(others, first + axis * stride) - row[np.uint64(point + axis * delay)]
+        total = total + gap * gap
+    return total

@@ -1,0 +1,148 @@
+"""The plots as PyTorch modules, for training on CUDA and for export to ONNX.
+
+Both map float32 (batch, channels, samples) to (batch, channels x planes, size, size), and give what
+`rainbow_plot` and `binary_plot` give. Shapes are static but for the batch, and nothing waits for the host,
+so a CUDA graph can capture them. They add nothing to a state dict.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rotorscope.recurrence.area import footprints, plot_size
+from rotorscope.recurrence.colours import LEVELS, STEPS, gap_colours, rainbow
+from rotorscope.recurrence.embedding import count_points, require_comparable
+from rotorscope.recurrence.threshold import TIE_MARGIN, Threshold
+
+_TINY = 1e-30
+
+
+class _Encoder(nn.Module):
+    planes: int
+    shares: Tensor
+
+    def __init__(self, samples: int, size: int | None, dimension: int, delay: int) -> None:
+        super().__init__()
+        self.samples, self.dimension, self.delay = samples, dimension, delay
+        self.points = count_points(samples, dimension, delay)
+        self.size = plot_size(self.points, size)
+
+    def forward(self, signal: Tensor) -> Tensor:
+        channels = signal.shape[1]
+        # Half precision would move thresholds and levels.
+        with torch.autocast(signal.device.type, enabled=False):
+            plots = self._encode(signal.float().flatten(0, 1))
+        return plots.reshape(-1, channels * self.planes, self.size, self.size)
+
+    def _encode(self, windows: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _keep(self, name: str, array: np.ndarray) -> None:
+        dtype = torch.float32 if array.dtype.kind == "f" else torch.int64
+        self.register_buffer(name, torch.tensor(array, dtype=dtype).contiguous(), persistent=False)
+
+    def _keep_shares(self) -> None:
+        """The matrix (size, points) that resizes one side of a plot."""
+        require_comparable(self.points)
+        under = footprints(self.points, self.size)
+        shares = np.zeros((self.size, self.points))
+        np.add.at(shares, (np.arange(self.size), under.points), under.weights / self.points)
+        self._keep("shares", shares)
+
+    def _resized(self, cells: Tensor) -> Tensor:
+        return cells if self.size == self.points else self.shares @ (cells @ self.shares.T)
+
+    def _squared_distances(self, windows: Tensor) -> Tensor:
+        gaps = windows[:, :, None] - windows[:, None, :]
+        squares = gaps * gaps
+        total = squares[:, : self.points, : self.points]
+        for start in range(self.delay, self.dimension * self.delay, self.delay):
+            total = total + squares[:, start : start + self.points, start : start + self.points]
+        return total
+
+
+class RainbowEncoder(_Encoder):
+    """`rainbow_plot` of each channel of windows that are `samples` long."""
+
+    planes = 3
+    under: Tensor
+    weights: Tensor
+    colours: Tensor
+
+    def __init__(self, samples: int, *, size: int | None = 32, dimension: int = 1, delay: int = 1) -> None:
+        super().__init__(samples, size, dimension, delay)
+        if dimension == 1:
+            under = footprints(self.points, self.size)
+            self._keep("under", under.points.T.ravel())
+            self._keep("weights", under.weights.T / self.points)
+            self._keep("colours", gap_colours().transpose(1, 0, 2).reshape(LEVELS, -1))
+        else:
+            self._keep_shares()
+            self._keep("colours", rainbow(np.arange(STEPS)))
+
+    def _encode(self, windows: Tensor) -> Tensor:
+        plots = self._by_histograms(windows) if self.dimension == 1 else self._by_pairs(windows)
+        return plots.clamp(0, 1)
+
+    def _by_histograms(self, windows: Tensor) -> Tensor:
+        raised = windows - windows.amin(1, keepdim=True)
+        positions = raised * (STEPS / raised.amax(1, keepdim=True).clamp_min(_TINY))
+        positions = positions.index_select(1, self.under).reshape(-1, *self.weights.shape)
+        levels = positions.floor().clamp_max(STEPS - 1)
+        upper = (positions - levels) * self.weights
+        histograms = positions.new_zeros(positions.shape[0], self.size, LEVELS).scatter_add(
+            2, torch.cat([levels, levels + 1], 2).long(), torch.cat([self.weights - upper, upper], 2)
+        )
+        against_levels = (histograms @ self.colours).reshape(-1, self.size * 3, LEVELS)
+        plots = against_levels @ histograms.transpose(1, 2)
+        return plots.reshape(-1, self.size, 3, self.size).transpose(1, 2)
+
+    def _by_pairs(self, windows: Tensor) -> Tensor:
+        distances = self._squared_distances(windows).sqrt()
+        steps = distances * (STEPS / distances.amax((1, 2), keepdim=True).clamp_min(_TINY))
+        index = steps.clamp_max(STEPS - 1).long()
+        return torch.stack([self._resized(plane[index]) for plane in self.colours], 1)
+
+
+class BinaryEncoder(_Encoder):
+    """`binary_plot` of each channel of windows that are `samples` long."""
+
+    planes = 1
+
+    def __init__(
+        self,
+        samples: int,
+        *,
+        dimension: int,
+        delay: int,
+        threshold: float | None = None,
+        threshold_std: float | None = None,
+        recurrence_rate: float | None = None,
+        size: int | None = None,
+    ) -> None:
+        super().__init__(samples, size, dimension, delay)
+        self.rule = Threshold(threshold, threshold_std, recurrence_rate)
+        self.rank = self.rule.recurrent_pairs(self.points)
+        self._keep_shares()
+
+    def _encode(self, windows: Tensor) -> Tensor:
+        squared = self._squared_distances(windows)
+        return self._resized((squared <= self._squared_radii(windows, squared)).float())
+
+    def _squared_radii(self, windows: Tensor, squared: Tensor) -> Tensor | float:
+        if self.rule.threshold is not None:
+            return float(self.rule.threshold) ** 2
+        if self.rule.threshold_std is not None:
+            deviations = windows - windows.mean(1, keepdim=True)
+            return (deviations * deviations).mean(1)[:, None, None] * float(self.rule.threshold_std) ** 2
+        if self.rank == 0:
+            return 0.0
+        nearest = self._each_pair_once(squared).topk(self.rank, largest=False, sorted=False).values
+        return nearest.amax(1)[:, None, None] * TIE_MARGIN
+
+    def _each_pair_once(self, squared: Tensor) -> Tensor:
+        # In rows one longer than the plot's, column c holds diagonals c and c - points - 1.
+        points, half = self.points, self.points // 2
+        skewed = squared.flatten(1)[:, :-1].reshape(-1, points - 1, points + 1)
+        pairs = skewed[:, :, 1 : half + 1].flatten(1)
+        return torch.cat([pairs, skewed[:, :half, half + 1]], 1) if points % 2 else pairs
