@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from rotorscope.errors import RotorscopeError as RotorscopeError
     from rotorscope.machine import Bearing as Bearing
     from rotorscope.machine import Machine as Machine
+    from rotorscope.methods.export import export as export
     from rotorscope.methods.model_file import load as load
     from rotorscope.recording import Recording as Recording
 
@@ -18,6 +19,7 @@ _HOMES = {
     "Machine": "machine",
     "Recording": "recording",
     "RotorscopeError": "errors",
+    "export": "methods.export",
     "load": "methods.model_file",
 }
 __all__ = list(_HOMES)

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from rotorscope.errors import InputError
+from rotorscope.methods.network.designs import DESIGNS
 
 if TYPE_CHECKING:
     from rotorscope.methods.model import Card, Model
@@ -20,11 +21,13 @@ DEFAULT_METHOD = "auto"
 
 METHODS = {
     "auto": "rotorscope.methods.auto.training:train",
+    **dict.fromkeys(DESIGNS, "rotorscope.methods.network.training:train"),
 }
 
 MODEL_CLASSES = {
     "auto": "rotorscope.methods.auto.model:AutoModel",
     "baseline": "rotorscope.methods.baseline:BaselineModel",
+    "network": "rotorscope.methods.network.model:NetworkModel",
 }
 
 

@@ -1,0 +1,1 @@
+"""The methods that classify windows with a neural network."""

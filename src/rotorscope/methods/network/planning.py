@@ -1,0 +1,71 @@
+"""A method's defaults, settled against the user's options and recordings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rotorscope.dsp.windows import MINIMUM_REVOLUTIONS, hop_length, window_length
+from rotorscope.errors import InputError
+from rotorscope.methods.network.designs import Design
+from rotorscope.methods.network.embedding import Embedding, median_embedding
+from rotorscope.methods.network.material import Cutting
+from rotorscope.methods.network.model import DEFAULT_OVERLAP
+from rotorscope.methods.options import TrainingOptions
+from rotorscope.networks.encoding import Encoding
+from rotorscope.networks.examples import Examples
+from rotorscope.networks.loop import steps_per_epoch
+from rotorscope.networks.recipe import Recipe
+from rotorscope.recording import Recording
+
+LEAST_WINDOWS_PER_EPOCH = 256
+LARGEST_SPAN = 0.25
+"""The share of a window that an estimated embedding may take up."""
+
+
+def choose_cutting(
+    design: Design, recordings: Sequence[Recording], rate: float, options: TrainingOptions
+) -> Cutting:
+    """By default a window holds 1.5 revolutions, at a lower rate if it would otherwise be too long."""
+    shortest, longest = design.window_range
+    length = options.window
+    if length is None:
+        slowest = min((own.machine.rpm for own in recordings if own.machine.rpm), default=None)
+        length = window_length(design.encoding.window, rate, slowest)
+        if slowest and length > longest:
+            length, rate = longest, longest * slowest / (60 * MINIMUM_REVOLUTIONS)
+            rate = math.floor(rate) if rate > 100 else rate
+    if not shortest <= length <= longest:
+        raise InputError(f"--window is {length}. This method takes {shortest} to {longest} samples.")
+    if options.overlap is not None:
+        return Cutting(rate, length, hop_length(length, options.overlap))
+    spare = sum(max(0, recording.duration * rate - length) for recording in recordings)
+    hop = min(hop_length(length, DEFAULT_OVERLAP), int(spare / LEAST_WINDOWS_PER_EPOCH))
+    return Cutting(rate, length, max(hop, length // 16))
+
+
+def choose_encoding(
+    design: Design, window: int, estimates: Mapping[str, Embedding], options: TrainingOptions
+) -> Encoding:
+    encoding = replace(design.encoding, window=window)
+    if estimates:
+        delay, dimension = median_embedding(estimates.values())
+        dimension = options.dimension or min(dimension, 1 + int(LARGEST_SPAN * window / (options.delay or 1)))
+        delay = max(1, min(delay, int(LARGEST_SPAN * window / max(1, dimension - 1))))
+        encoding = replace(encoding, delay=delay, dimension=dimension)
+    if encoding.is_plot:
+        encoding = replace(encoding, **_given(options, "dimension", "delay"))
+    if radius := _given(options, "recurrence_rate", "threshold", "threshold_std"):
+        encoding = replace(encoding, **{"recurrence_rate": None} | radius)
+    return encoding
+
+
+def choose_recipe(design: Design, examples: Examples, options: TrainingOptions) -> Recipe:
+    recipe = replace(design.recipe, **_given(options, "seed", "batch_size", "optimizer", "learning_rate"))
+    per_epoch = steps_per_epoch(examples, recipe.batch_size) * recipe.batch_size
+    epochs = options.epochs or min(recipe.epochs, math.ceil(design.windows_to_see / per_epoch))
+    return replace(recipe, epochs=epochs, noise=recipe.noise if options.augment else None)
+
+
+def _given(options: TrainingOptions, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}

@@ -1,0 +1,111 @@
+"""Training any of the network methods."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rotorscope.errors import InputError
+from rotorscope.methods.model import Card
+from rotorscope.methods.network.calibration import Familiarity, fit_temperature
+from rotorscope.methods.network.designs import DESIGNS, Design
+from rotorscope.methods.network.embedding import Embedding, class_embeddings
+from rotorscope.methods.network.graphs import classifier_graph, encoder_graph
+from rotorscope.methods.network.material import MOST_VALIDATION_WINDOWS, cut_examples, set_validation_aside
+from rotorscope.methods.network.model import NetworkModel
+from rotorscope.methods.network.planning import choose_cutting, choose_encoding, choose_recipe
+from rotorscope.methods.network.runtime import Graph
+from rotorscope.methods.options import TrainingOptions
+from rotorscope.networks.counting import count_multiply_accumulates, count_parameters
+from rotorscope.networks.encoders import fastest_encoder
+from rotorscope.networks.encoding import Encoding
+from rotorscope.networks.loop import choose_device, fit, noisy_windows, predict
+from rotorscope.recording import Recording
+
+LEAST_WINDOWS_TO_CALIBRATE = 20
+
+
+def train(recordings: Sequence[Recording], card: Card, options: TrainingOptions) -> NetworkModel:
+    return train_design(DESIGNS[card.method], recordings, card, options)
+
+
+def train_design(
+    design: Design,
+    recordings: Sequence[Recording],
+    card: Card,
+    options: TrainingOptions,
+    *,
+    deadline: float | None = None,
+) -> NetworkModel:
+    device = choose_device(options.device)
+    cutting = choose_cutting(design, recordings, card.rate, options)
+    kept, spared = set_validation_aside(recordings, cutting)
+    examples = cut_examples(kept, card.labels, cutting)
+    validation = (
+        cut_examples(spared, card.labels, cutting).at_most(MOST_VALIDATION_WINDOWS) if spared else None
+    )
+    estimated = design.encoding.kind == "binary" and not (options.delay and options.dimension)
+    estimates = class_embeddings(kept, cutting.rate) if estimated else {}
+    encoding = choose_encoding(design, cutting.length, estimates, options)
+    recipe = choose_recipe(design, examples, options)
+
+    shape = encoding.input_shape(len(card.channels))
+    network = design.architecture.build(shape, len(card.labels), seed=recipe.seed, device=device)
+    encode = fastest_encoder(encoding, device)
+    history = fit(network, encode, examples, recipe, validation=validation, deadline=deadline)
+    if not all(map(math.isfinite, history[-1].values())):
+        raise InputError(
+            f"Training diverged in epoch {len(history)}. Give a --learning-rate below {recipe.learning_rate:g}."
+        )
+
+    temperature, familiarity = 1.0, None
+    if validation and len(validation) >= LEAST_WINDOWS_TO_CALIBRATE:
+        features = predict(network[:-1], encode, noisy_windows(validation, recipe.noise, recipe.seed))
+        temperature = fit_temperature(predict(network[-1], lambda same: same, features), validation.classes)
+        familiarity = Familiarity.fit(features, validation.classes)
+
+    work = count_multiply_accumulates(network, shape)
+    facts: dict[str, Any] = {
+        "parameters": count_parameters(network),
+        "multiply_accumulates": work,
+        "window": cutting.length,
+        "device": device.type,
+        "temperature": temperature,
+        "history": history,
+        "notes": _notes(card, cutting.rate, encoding, estimates, calibrated=familiarity is not None),
+    }
+    if encoding.is_plot:
+        facts |= {"delay": encoding.delay, "dimension": encoding.dimension}
+    if estimates:
+        facts["class_embeddings"] = {label: estimate._asdict() for label, estimate in estimates.items()}
+    return NetworkModel(
+        replace(card, rate=cutting.rate, training=card.training | facts),
+        encoding,
+        design.architecture,
+        options.overlap,
+        work,
+        Graph(encoder_graph(encoding, len(card.channels))),
+        Graph(classifier_graph(network, shape, temperature)),
+        {name: tensor.cpu().contiguous().numpy() for name, tensor in network.state_dict().items()},
+        familiarity,
+    )
+
+
+def _notes(
+    card: Card, rate: float, encoding: Encoding, estimates: Mapping[str, Embedding], *, calibrated: bool
+) -> list[str]:
+    notes = [f"Windows are {encoding.window} samples at {rate:g} Hz."]
+    if rate < card.rate:
+        notes.append(f"The rate was lowered from {card.rate:g} Hz, so that a window holds 1.5 revolutions.")
+    if estimates:
+        each = "; ".join(f"{label} {own.delay} and {own.dimension}" for label, own in estimates.items())
+        notes.append(
+            f"Delay and dimension by class: {each}. A new recording's class is not known, so every plot uses "
+            f"delay {encoding.delay} and dimension {encoding.dimension}."
+        )
+    notes.append(
+        "Confidence is calibrated on held-out signal from the training machines, and is too high on others."
+        if calibrated
+        else "Too little signal could be held out to calibrate confidence, or to tell an unfamiliar recording."
+    )
+    return notes
