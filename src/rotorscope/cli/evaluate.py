@@ -1,0 +1,124 @@
+"""`rotorscope evaluate`."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from rotorscope.cli.options import (
+    AsJson,
+    Cluster,
+    Jobs,
+    ModelPath,
+    ReportPath,
+    with_reading_options,
+    with_training_options,
+)
+from rotorscope.cli.printing import print_json
+
+if TYPE_CHECKING:
+    from rotorscope.evaluation import Evaluation
+
+TestNoise = Annotated[
+    list[float] | None,
+    Option(metavar="DB", help="Also test with noise at this signal-to-noise ratio. Repeatable."),
+]
+Repeats = Annotated[int, Option(help="Train and test this often, each time with the next seed.")]
+SplitsPath = Annotated[Path | None, Option("--save-splits", metavar="CSV", help="Write each fold's files.")]
+PredictionsPath = Annotated[
+    Path | None, Option("--save-predictions", metavar="CSV", help="Write each test window's verdict.")
+]
+
+MOST_PRINTED_ROWS = 12
+
+
+@with_reading_options
+@with_training_options
+def command(
+    data: Annotated[list[Path], Argument(metavar="DATA", help="A folder of label folders, or a manifest.")],
+    reading: dict[str, Any],
+    training: dict[str, Any],
+    model: ModelPath = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A method to train and test. Repeatable. Default: auto."),
+    ] = None,
+    hold_out: Annotated[
+        str | None, Option(metavar="COLUMN", help="Test on each of this column's values in turn.")
+    ] = None,
+    train_on: Annotated[
+        str | None, Option(metavar="COLUMN=VALUE", help="Train on these rows, and test on the others.")
+    ] = None,
+    folds: Annotated[int, Option(help="Most rounds of holding out. Further groups share a round.")] = 5,
+    test_noise: TestNoise = None,
+    repeats: Repeats = 1,
+    splits: SplitsPath = None,
+    predictions: PredictionsPath = None,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+) -> None:
+    """Score a model, or methods, on recordings that training never saw."""
+    from rotorscope.evaluation import REPORT_NOISE, evaluate
+    from rotorscope.methods.model_file import load
+    from rotorscope.methods.options import TrainingOptions
+    from rotorscope.readers import ReadOptions, collect
+    from rotorscope.report import write_training_report
+
+    evaluation = evaluate(
+        collect(data, ReadOptions(**reading)),
+        method,
+        model=None if model is None else load(model),
+        options=TrainingOptions(**training),
+        hold_out=hold_out,
+        train_on=train_on,
+        test_noise=test_noise or (REPORT_NOISE if report else ()),
+        repeats=repeats,
+        folds=folds,
+        jobs=jobs,
+        cluster=cluster,
+    )
+    if as_json:
+        for result in evaluation.to_dicts():
+            print_json(result)
+    else:
+        print_evaluation(evaluation)
+    if splits:
+        evaluation.save_splits(splits)
+    if predictions:
+        evaluation.save_predictions(predictions)
+    if report:
+        write_training_report(report, evaluation)
+
+
+def print_evaluation(evaluation: "Evaluation") -> None:
+    from rotorscope.report import score_tables
+
+    for result in evaluation.results:
+        print(_wrapped(evaluation.summary_of(result)))
+    tables = [score_tables.overall(evaluation.results), score_tables.by_noise(evaluation.results)]
+    for result in evaluation.results:
+        tables += [score_tables.by_class(result), score_tables.confusion(result)]
+        tables.append(score_tables.by_group(result, evaluation.split.by, MOST_PRINTED_ROWS))
+    for table in tables:
+        if table.rows:
+            print(f"\n{table.caption}\n{table.as_text()}")
+    _print_list("What this score shows", evaluation.explanation.shows)
+    _print_list("What it does not show", evaluation.explanation.limits)
+
+
+def _print_list(title: str, items: Sequence[str]) -> None:
+    print(f"\n{title}")
+    for item in items:
+        print(_wrapped(f"- {item}", "  "))
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    width = min(shutil.get_terminal_size((110, 0)).columns, 110)
+    return textwrap.fill(
+        text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )

@@ -1,0 +1,61 @@
+"""One pass over the data before any training, so that a bad file is found at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os.path import isfile, realpath
+
+from rotorscope.dsp.checks import distinct_fingerprints, fingerprint
+from rotorscope.errors import InputError
+from rotorscope.methods.channels import shared_channels
+from rotorscope.methods.model import Card
+from rotorscope.methods.training import checked, label_set
+from rotorscope.progress import tracked
+from rotorscope.readers import Entry
+from rotorscope.recording import Recording
+from rotorscope.scoring.overlap import landmarks, overlapping
+from rotorscope.scoring.splits import Item
+
+Source = Entry | Recording
+
+
+def opened(source: Source) -> Recording:
+    return source if isinstance(source, Recording) else source.open()
+
+
+def survey_for_training(sources: Sequence[Source]) -> list[Item]:
+    recordings = [opened(source) for source in tracked(sources, "Reading")]
+    label_set(recordings)
+    usable, _ = checked(recordings, shared_channels(recordings))
+    distinct_fingerprints(usable)
+    overlaps = overlapping([landmarks(recording) for recording in recordings])
+    return [replace(_item(own), overlaps=others) for own, others in zip(recordings, overlaps, strict=True)]
+
+
+def survey_for_model(sources: Sequence[Source], card: Card) -> tuple[list[Item], set[int]]:
+    """The items, and the positions of those that the model was trained on."""
+    if not sources:
+        raise InputError("There are no recordings to test on.")
+    items, seen, trained = [], set(), set(card.training["fingerprints"])
+    for index, source in enumerate(tracked(sources, "Reading")):
+        recording = opened(source)
+        label_set([recording])
+        (usable,), _ = checked([recording], card.channels)
+        items.append(_item(recording))
+        if fingerprint(usable) in trained:
+            seen.add(index)
+    return items, seen
+
+
+def _item(recording: Recording) -> Item:
+    name = recording.name
+    # Arrays that were given no name are not known to come from one file.
+    origin = realpath(name) if isfile(name) else None if name == Recording.name else name  # noqa: PTH113
+    return Item(
+        name,
+        str(recording.label),
+        len(recording),
+        recording.rate,
+        recording.offset,
+        recording.columns,
+        origin,
+    )

@@ -1,0 +1,161 @@
+"""One round of training and testing. This is what a worker process runs."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rotorscope.dsp.noise import noisy_recording
+from rotorscope.errors import InputError
+from rotorscope.evaluation.survey import Source, opened
+from rotorscope.methods.model import Card, Model
+from rotorscope.methods.options import TrainingOptions
+from rotorscope.methods.training import HEALTHY_SPELLINGS, UNKNOWN, train_model
+from rotorscope.recording import Recording
+from rotorscope.scoring.splits import Fold, Part
+
+HEALTHY, ANOMALOUS = "healthy", "anomalous"
+EMBEDDED_WINDOWS = 400
+_EMBEDDED_SAMPLES = 1 << 19
+
+
+class Trial(NamedTuple):
+    method: str
+    repeat: int
+    number: int
+    """The fold's, counted from 0 like the repeat."""
+    fold: Fold
+    embedded: frozenset[Part]
+    """The test parts whose features to keep."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A model's verdicts on one test part, and on each of its windows."""
+
+    part: Part
+    repeat: int
+    fold: int
+    snr_db: float | None
+    expected: str
+    """The right verdict, which for a label that the model lacks is `unknown`."""
+    verdict: str
+    likelihoods: dict[str, float]
+    starts: np.ndarray
+    window_seconds: float
+    window_verdicts: np.ndarray
+    window_likelihoods: dict[str, np.ndarray]
+    seconds: float
+    """The time that the model took."""
+
+
+class Outcome(NamedTuple):
+    card: Card | None
+    """Of the model, if the trial trained one."""
+    predictions: list[Prediction]
+    features: dict[Part, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs trials on `model`, or on a model that it trains for each."""
+
+    sources: Sequence[Source]
+    options: TrainingOptions
+    test_noise: Sequence[float]
+    model: Model | None = None
+
+    def __call__(self, trial: Trial) -> Outcome:
+        seed = (self.options.seed + trial.repeat) % 2**32
+        model = self.model or self._trained(trial, seed)
+        predictions, features = [], {}
+        for part in trial.fold.test:
+            clean = self._cut(part)
+            expected = expected_verdict(str(clean.label), model.card, self.options.healthy)
+            for snr_db in (None, *self.test_noise):
+                rng = np.random.default_rng([seed, part.item])
+                heard = clean if snr_db is None else noisy_recording(clean, snr_db, rng)
+                predictions.append(_predict(model, heard, expected, trial, part, snr_db))
+            if part in trial.embedded:
+                features[part] = _some_features(model, clean, EMBEDDED_WINDOWS // len(trial.embedded))
+        return Outcome(None if self.model else model.card, predictions, features)
+
+    def _cut(self, part: Part) -> Recording:
+        whole = opened(self.sources[part.item])
+        if (part.start, part.stop) == (0, len(whole)):
+            return whole
+        # A recording that is long enough as a whole may not be once it is split, and the error should say so.
+        name = f"{whole.name} (its {'later' if part.start else 'earlier'} part, as the split is in time)"
+        return replace(whole.part(part.start, part.stop), name=name)
+
+    def _trained(self, trial: Trial, seed: int) -> Model:
+        recordings = [self._cut(part) for part in trial.fold.train]
+        # The survey has given each recording's warnings once already.
+        with _silenced(train_model.__module__):
+            return train_model(recordings, trial.method, replace(self.options, seed=seed))
+
+
+def expected_verdict(label: str, card: Card, healthy: str | None = None) -> str:
+    """What a faultless model with this card would say of a recording with this label."""
+    own = {name.casefold(): name for name in card.labels}
+    if card.healthy is not None:
+        spellings = HEALTHY_SPELLINGS if healthy is None else (healthy.casefold(),)
+        own = dict.fromkeys(spellings, card.healthy) | own
+    match = label if label in card.labels else own.get(label.casefold())
+    if len(card.labels) == 1:
+        return HEALTHY if match else ANOMALOUS
+    return match or UNKNOWN
+
+
+def _predict(
+    model: Model, recording: Recording, expected: str, trial: Trial, part: Part, snr_db: float | None
+) -> Prediction:
+    began = time.perf_counter()
+    assessment = model.assess(recording)
+    seconds = time.perf_counter() - began
+    labels, whole, windows = model.card.labels, assessment.probabilities, assessment.window_probabilities
+    if assessment.score is not None:
+        labels, whole = (HEALTHY, ANOMALOUS), np.array([1, assessment.score]) / (1 + assessment.score)
+        windows = np.column_stack([windows[:, 0], 1 - windows[:, 0]])
+    verdict, window_verdicts = labels[whole.argmax()], np.array(labels, object)[windows.argmax(axis=1)]
+    if assessment.unfamiliar:
+        verdict, window_verdicts = UNKNOWN, np.full(len(windows), UNKNOWN, object)
+    return Prediction(
+        part,
+        trial.repeat,
+        trial.number,
+        snr_db,
+        expected,
+        verdict,
+        dict(zip(labels, whole.tolist(), strict=True)),
+        assessment.starts,
+        assessment.window_seconds,
+        window_verdicts,
+        dict(zip(labels, windows.T, strict=True)),
+        seconds,
+    )
+
+
+def _some_features(model: Model, recording: Recording, most: int) -> np.ndarray:
+    longest = max(recording.runs(), key=len)
+    try:
+        features = model.features(longest.part(0, _EMBEDDED_SAMPLES))
+    except InputError:  # One window is longer than the excerpt.
+        features = model.features(longest)
+    return features[:: -(-len(features) // max(most, 1))].copy()
+
+
+@contextmanager
+def _silenced(logger: str) -> Iterator[None]:
+    def refuse(record: logging.LogRecord) -> bool:
+        return False
+
+    logging.getLogger(logger).addFilter(refuse)
+    try:
+        yield
+    finally:
+        logging.getLogger(logger).removeFilter(refuse)

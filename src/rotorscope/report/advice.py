@@ -1,0 +1,60 @@
+"""What to check next, given a diagnosis."""
+
+import re
+
+from rotorscope.diagnosis.result import Diagnosis
+
+LOW_CONFIDENCE = 0.8
+
+_BEARING = "Check the lubricant for metal, and plan to inspect the bearing at the next stop."
+# By a word of the verdict or finding, so that a user's `inner_race_007` gets the advice for `inner`.
+_FOR_WORD = {
+    "inner": "Look for the inner-race line in the envelope spectrum, with sidebands at the shaft speed. "
+    f"{_BEARING}",
+    "outer": f"Look for the outer-race line and its harmonics in the envelope spectrum. {_BEARING}",
+    "ball": f"Look for the ball line in the envelope spectrum, with sidebands at the cage speed. {_BEARING}",
+    "cage": "Look for the cage line in the envelope spectrum. A cage can fail quickly, so inspect it soon.",
+    "imbalance": "Look for a strong line at the shaft speed. Check the rotor for deposits or lost parts, "
+    "then balance it.",
+    "misalignment": "Look for a line at twice the shaft speed. Check the coupling, the alignment and for "
+    "soft foot.",
+    "looseness": "Look for a long row of shaft harmonics. Check the bolts, the foundation and the bearing "
+    "fits.",
+    "bent": "Measure the shaft's run-out, and compare the axial phase at its two ends.",
+    "gear": "Look for sidebands around the gear mesh frequency. Inspect the teeth, and the oil for debris.",
+    "velocity": "Compare the overall velocity with this machine's earlier readings and its maker's limits.",
+    "anomalous": "Check that load, speed and sensor mounting are as they were for the baseline. If so, "
+    "diagnose the "
+    "recording with no model, giving --rpm and --bearing, to name the fault.",
+}
+_SYNONYMS = {"unbalance": "imbalance", "roller": "ball", "tooth": "gear", "loose": "looseness"}
+
+
+def suspects(diagnosis: Diagnosis) -> list[str]:
+    """The known kinds of fault that the diagnosis names, its verdict's first."""
+    names = [diagnosis.verdict] * bool(diagnosis.fault) + [
+        finding.kind for finding in diagnosis.findings or ()
+    ]
+    words = (_SYNONYMS.get(word, word) for word in re.findall("[a-z]+", " ".join(names).lower()))
+    return list(dict.fromkeys(word for word in words if word in _FOR_WORD))
+
+
+def next_steps(diagnosis: Diagnosis) -> list[str]:
+    steps = [_FOR_WORD[word] for word in suspects(diagnosis)]
+    if diagnosis.fault:
+        steps = steps or [f"Inspect the machine for what you labelled {diagnosis.verdict}."]
+        steps.append("Record again soon at the same speed and load. A rising level calls for earlier action.")
+    elif diagnosis.fault is None:
+        steps.append(
+            "Check that the machine was running, the sensor is firmly fixed, and rate and speed are right."
+        )
+        steps.append(
+            "Do not take this for a healthy machine. Compare the spectra with those of a good recording."
+        )
+    else:
+        steps.append("Keep this recording as a reference, and measure again at the usual interval.")
+    if diagnosis.fault is not None and diagnosis.confidence < LOW_CONFIDENCE:
+        steps.append("The confidence is low, so confirm this with a longer recording before acting on it.")
+    if diagnosis.not_checked:
+        steps.append("Some faults could not be checked, and are not ruled out. See the list below.")
+    return steps

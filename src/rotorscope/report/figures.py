@@ -1,0 +1,156 @@
+"""Figures of training and testing. Each is a Matplotlib `Figure`; save one with its `savefig`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rotorscope.report.style import (
+    COLOURS,
+    FONT_SIZE,
+    INK,
+    RULE,
+    WIDTH,
+    add_legend,
+    colour,
+    new_chart,
+    new_figure,
+    plain,
+)
+from rotorscope.scoring.metrics import Scores
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_NUMBERED_CLASSES = 24
+_DASHES = ("-", "--", ":", "-.")
+_MARKERS = "os^Dv"
+
+
+def curves(
+    series: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    x_label: str,
+    y_label: str,
+    *,
+    percent: bool = False,
+    log_x: bool = False,
+    log_y: bool = False,
+) -> Figure:
+    """Named (x, y) lines. With `percent`, y runs from 0 to 1. x may be a list of names."""
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    figure, axes = new_chart(x_label, y_label)
+    for index, (x, y) in enumerate(series.values()):
+        dash, marker = _DASHES[index // len(COLOURS) % len(_DASHES)], "o" if np.size(x) <= 15 else ""
+        axes.plot(x, y, color=colour(index), linestyle=dash, marker=marker, markersize=4, linewidth=1.5)
+    if all(np.asarray(x).dtype.kind == "i" for x, _ in series.values()):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if log_x:
+        axes.set_xscale("log")
+    if log_y:
+        axes.set_yscale("log")
+    if percent:
+        axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.grid(axis="y", color=RULE, linewidth=0.6)
+    if len(series) > 1:
+        add_legend(figure, axes.lines, [plain(name) for name in series])
+    return figure
+
+
+def learning_curves(history: Sequence[Mapping[str, float]], measure: Literal["loss", "accuracy"]) -> Figure:
+    """One measure from a model's `card.training["history"]`."""
+    epochs = np.arange(1, len(history) + 1)
+    series = {
+        name: (epochs, np.array([epoch.get(key) for epoch in history], float))
+        for name, key in (("training", measure), ("validation", f"validation_{measure}"))
+        if any(epoch.get(key) is not None for epoch in history)
+    }
+    return curves(series, "Epoch", measure.capitalize(), percent=measure == "accuracy")
+
+
+def confusion_matrix(scores: Scores) -> Figure:
+    """Counts, shaded by their share of each true class. Past eight labels it is twice as wide."""
+    counts = scores.confusion[: len(scores.classes)]
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    names = [plain(label) for label in scores.labels]
+    width = WIDTH if len(names) <= 8 else 2 * WIDTH
+    slanted = len(names) * max(map(len, names)) > 8 * width
+    height = min(0.9 + 0.42 * max(len(counts), 4), 8) + 0.045 * slanted * max(map(len, names))
+    figure, axes = new_chart("Verdict", "Truth", height, width)
+    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", linewidth=1)
+    axes.invert_yaxis()
+    axes.set_yticks(np.arange(len(counts)) + 0.5, names[: len(counts)])
+    axes.set_xticks(np.arange(len(names)) + 0.5, names)
+    if slanted:
+        for label in axes.get_xticklabels():
+            label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
+    axes.tick_params(length=0, labelcolor=INK)
+    axes.spines[:].set_visible(False)
+    if len(names) <= MOST_NUMBERED_CLASSES:
+        for row, column in zip(*np.nonzero(counts), strict=True):
+            ink = "white" if shares[row, column] > 0.6 else INK
+            text = f"{counts[row, column]:,}"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=FONT_SIZE, color=ink)
+    return figure
+
+
+def roc_curves(scores: Scores) -> Figure:
+    series = {label: (roc.false_positive_rate, roc.true_positive_rate) for label, roc in scores.roc.items()}
+    figure = curves(series, "False positive rate", "True positive rate", percent=True)
+    axes = figure.axes[0]
+    for line in axes.lines:
+        line.set_marker("")
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.plot([0, 1], [0, 1], color=RULE, linestyle="--", zorder=0)
+    return figure
+
+
+def embedding(
+    features: np.ndarray, labels: Sequence[str] | np.ndarray, method: Literal["t-SNE", "PCA"] = "t-SNE"
+) -> Figure:
+    """(windows, features) in two dimensions, coloured by label."""
+    points, labels = (
+        _flattened(np.asarray(features, float).reshape(len(features), -1), method),
+        np.array(labels),
+    )
+    figure, axes = new_chart("", "")
+    names = sorted(set(labels))
+    for index, name in enumerate(names):
+        marker = _MARKERS[index // len(COLOURS) % len(_MARKERS)]
+        axes.scatter(*points[labels == name].T, 16, colour(index), marker=marker, alpha=0.75, linewidths=0)
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=RULE)
+    add_legend(figure, axes.collections, [plain(name) for name in names])
+    return figure
+
+
+def _flattened(features: np.ndarray, method: str) -> np.ndarray:
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+
+    if not np.ptp(features, axis=0).any():
+        return np.zeros((len(features), 2))
+    reduced = PCA(min(30, *features.shape), random_state=0).fit_transform(features)
+    if method == "PCA" or reduced.shape[1] < 3:
+        return np.pad(reduced, ((0, 0), (0, 1)))[:, :2]
+    perplexity = min(30.0, max(1.0, (len(reduced) - 1) / 3))
+    return TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(reduced)
+
+
+def plot_grid(plots: Mapping[str, np.ndarray], columns: int = 4) -> Figure:
+    """Named recurrence plots: (3, size, size) in colour, or (size, size) with 1 as black."""
+    columns = min(columns, max(2, len(plots)))
+    rows, side = -(-len(plots) // columns), WIDTH / columns
+    figure = new_figure(rows * (side + 0.25))
+    for position, (name, plot) in enumerate(plots.items(), 1):
+        axes = figure.add_subplot(rows, columns, position)
+        image = np.clip(np.moveaxis(plot, 0, -1), 0, 1) if plot.ndim == 3 else plot
+        axes.imshow(image, cmap="Greys", vmin=0, interpolation="none", origin="lower")
+        axes.set_title(plain(name), size=min(FONT_SIZE, 115 * side / max(len(plain(name)), 1)), color=INK)
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set_color(RULE)
+    return figure

@@ -1,0 +1,117 @@
+"""One self-contained HTML page, built from blocks of plain text, tables and figures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from rotorscope.files import StrPath, replacing
+from rotorscope.report.style import data_url
+from rotorscope.scoring.metrics import as_percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Tone = Literal["good", "bad", "doubt", "plain"]
+
+
+class Cell(NamedTuple):
+    """A table cell. One with a `value` is a number: it is aligned right and sorts by that value."""
+
+    text: str
+    value: float | None = None
+    tone: Tone | None = None
+    link: str | None = None
+    """The `anchor` of a section on the same page."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    caption: str = ""
+    sortable: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [isinstance(cell, Cell) and cell.value is not None for cell in self.rows[0]]
+
+    def as_text(self) -> str:
+        """The table in aligned columns, for a terminal."""
+        lines = [
+            [cell if isinstance(cell, str) else cell.text for cell in row]
+            for row in (self.header, *self.rows)
+        ]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        specs = [f"{'>' if right else '<'}{width}" for right, width in zip(self.numeric, widths, strict=True)]
+        return "\n".join("  " + "  ".join(map(format, line, specs)).rstrip() for line in lines)
+
+
+@dataclass(frozen=True)
+class Bullets:
+    title: str
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    figure: Figure
+    caption: str = ""
+    wide: bool = False
+    """True for a figure that needs the page's whole width."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A coloured box with an outcome, and the few (name, figure) pairs that it rests on."""
+
+    headline: str
+    text: str = ""
+    tone: Tone = "plain"
+    figures: Sequence[tuple[str, str]] = ()
+
+
+Block = str | Table | Bullets | Picture | Finding
+
+
+@dataclass(frozen=True)
+class Section:
+    """A string is a paragraph. Bullets and pictures stand two abreast on a wide screen."""
+
+    title: str
+    blocks: Sequence[Block]
+    anchor: str | None = None
+
+
+def percent(share: float | None, digits: int = 1) -> Cell:
+    return Cell(as_percent(share, digits), -1.0 if share is None else share)
+
+
+def number(value: float | None, spec: str = ",") -> Cell:
+    return Cell("-", -1.0) if value is None else Cell(format(value, spec), value)
+
+
+def stylesheet() -> str:
+    return _asset("page.css")
+
+
+def write_page(path: StrPath, title: str, finding: Finding, sections: Sequence[Section]) -> None:
+    """Write a page that opens with `finding`. All text is escaped, and nothing is fetched."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters.update(data_url=data_url, kind=lambda block: type(block).__name__)
+    html = environment.from_string(_asset("page.html")).render(
+        title=title, finding=finding, sections=sections, style=stylesheet(), script=_asset("sort.js")
+    )
+    with replacing(path) as partial:
+        partial.write_text(html, encoding="utf-8", errors="replace")
+
+
+def _asset(name: str) -> str:
+    return files("rotorscope.report").joinpath("assets", name).read_text(encoding="utf-8")

@@ -1,0 +1,172 @@
+"""Figures of one channel of a recording. Each is a Matplotlib `Figure`; save one with its `savefig`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rotorscope.diagnosis.result import Moment
+from rotorscope.dsp.envelope import envelope_spectrum as envelope_of
+from rotorscope.dsp.spectra import amplitude_spectrum
+from rotorscope.dsp.windows import window_length
+from rotorscope.recording import Recording
+from rotorscope.report.figures import plot_grid
+from rotorscope.report.style import INK, RULE, SOFT, add_legend, colour, new_chart, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+EXCERPT_SAMPLES = 1 << 18
+DRAWN_POINTS = 700
+HARMONICS = 3
+PLOT_SAMPLES, PLOT_SIZE = 800, 160
+_MOST_VECTOR_MOMENTS = 200
+
+
+def excerpt(recording: Recording, around: float = 0.0) -> Recording:
+    """An unbroken stretch of bounded length in memory, near a time in seconds from the start of the file."""
+    runs = recording.runs()
+    longest = max(map(len, runs))
+    run = min(
+        (run for run in runs if len(run) >= min(longest, EXCERPT_SAMPLES) / 2),
+        key=lambda run: max(run.offset - around, around - run.offset - run.duration),
+    )
+    start = round((around - run.offset) * run.rate) - EXCERPT_SAMPLES // 2
+    start = max(0, min(start, len(run) - EXCERPT_SAMPLES))
+    return run.part(start, start + EXCERPT_SAMPLES)
+
+
+def clearest_channel(recording: Recording) -> int:
+    """The 0-based channel whose envelope spectrum has the highest line."""
+    if len(recording.channels) == 1:
+        return 0
+    return int(
+        np.argmax([envelope_of(signal, recording.rate)[1].max() for signal in excerpt(recording).samples.T])
+    )
+
+
+def waveform(recording: Recording, channel: int = 0) -> Figure:
+    """The whole recording, drawn from the extremes of short stretches so that no impact is lost."""
+    step = -(-len(recording) // DRAWN_POINTS)
+    starts = np.arange(0, len(recording), step)
+    lowest, highest, done = np.full(len(starts), np.inf), np.full(len(starts), -np.inf), 0
+    for block in recording.blocks():
+        bins = slice(done // step, (done + len(block) - 1) // step + 1)
+        edges = np.maximum(starts[bins] - done, 0)
+        lowest[bins] = np.minimum(lowest[bins], np.minimum.reduceat(block[:, channel], edges))
+        highest[bins] = np.maximum(highest[bins], np.maximum.reduceat(block[:, channel], edges))
+        done += len(block)
+    figure, axes = new_chart("Time, s", _amplitude_label(recording, channel))
+    seconds = recording.offset + starts / recording.rate
+    axes.fill_between(seconds, lowest, highest, color=colour(0), linewidth=0.5)
+    axes.margins(x=0)
+    return figure
+
+
+def spectrum(recording: Recording, channel: int = 0) -> Figure:
+    hertz, amplitude = amplitude_spectrum(_signal(recording, channel), recording.rate)
+    figure, axes = new_chart("Frequency, Hz", _amplitude_label(recording, channel))
+    axes.plot(*_peaks(hertz, amplitude), color=colour(0), linewidth=0.7)
+    axes.set(xlim=(0, recording.rate / 2), ylim=(0, None))
+    return figure
+
+
+def order_spectrum(recording: Recording, rpm: float, channel: int = 0) -> Figure:
+    """The spectrum's low end in multiples of the shaft speed, where rotor faults show."""
+    hertz, amplitude = amplitude_spectrum(_signal(recording, channel), recording.rate)
+    orders = hertz / (rpm / 60)
+    figure, axes = new_chart("Multiples of the shaft speed", _amplitude_label(recording, channel))
+    axes.plot(*_peaks(orders[orders <= 10.5], amplitude[orders <= 10.5]), color=colour(0), linewidth=0.9)
+    axes.set(xticks=range(11), xlim=(0, 10.5), ylim=(0, None))
+    axes.grid(axis="x", color=RULE, linewidth=0.6)
+    return figure
+
+
+def envelope_spectrum(
+    recording: Recording, channel: int = 0, *, rpm: float | None = None, stressed: Collection[str] = ()
+) -> Figure:
+    """The bearing's fault lines are marked where speed and geometry are known.
+
+    Those named in `stressed` get their harmonics too. `rpm` overrides the recording's stated speed.
+    """
+    hertz, prominence = envelope_of(_signal(recording, channel), recording.rate)
+    rpm, bearing = rpm or recording.machine.rpm, recording.machine.bearing
+    orders = {"shaft": 1.0, **(bearing.fault_orders if bearing else {})} if rpm else {}
+    lines = {name: order * (rpm or 0) / 60 for name, order in orders.items()}
+    top = min(hertz[-1], 1.15 * HARMONICS * max(lines.values()) if bearing and rpm else (rpm or 3000) / 3)
+    figure, axes = new_chart("Frequency, Hz", "Power over the noise floor")
+    axes.plot(*_peaks(hertz[hertz <= top], prominence[hertz <= top]), color=INK, linewidth=0.8, zorder=3)
+    axes.set(xlim=(0, top), ylim=(0, 1.1 * prominence[hertz <= top].max(initial=20)))
+    handles = []
+    for index, (name, frequency) in enumerate(lines.items()):
+        strong = name in stressed
+        handles.append(
+            axes.vlines(
+                frequency * np.arange(1, HARMONICS + 1 if strong else 2),
+                *axes.get_ylim(),
+                color=colour(index - 1) if index else SOFT,
+                linewidth=5 if strong else 1.1,
+                linestyle="-" if strong else "--",
+                alpha=0.35 if strong else 0.9,
+            )
+        )
+    if handles:
+        add_legend(figure, handles, [f"{name} {frequency:.1f} Hz" for name, frequency in lines.items()])
+    return figure
+
+
+def recurrence_images(recording: Recording, channel: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The rainbow and the binary plot of one window from the middle of the recording."""
+    from rotorscope.recurrence import binary_plot, rainbow_plot
+
+    signal = _signal(recording, channel)
+    length = min(
+        window_length(PLOT_SAMPLES, recording.rate, recording.machine.rpm), 4 * PLOT_SAMPLES, len(signal)
+    )
+    window = signal[(len(signal) - length) // 2 :][None, :length]
+    size = min(PLOT_SIZE, length - 2)
+    binary = binary_plot(window, dimension=3, delay=1, recurrence_rate=0.1, size=size)
+    return rainbow_plot(window, size=size)[0], binary[0]
+
+
+def recurrence_plots(recording: Recording, channel: int = 0) -> Figure:
+    return plot_grid(dict(zip(("rainbow", "binary"), recurrence_images(recording, channel), strict=True)))
+
+
+def timeline(moments: Sequence[Moment]) -> Figure:
+    """Each stretch of a diagnosis as a bar in its verdict's colour, as high as its confidence."""
+    from matplotlib.collections import PolyCollection
+
+    figure, axes = new_chart("Time, s", "Confidence")
+    starts, stops, verdicts, confidences = map(np.array, zip(*moments, strict=True))
+    # Overlapping stretches would hide each other, and a bar with no confidence would not show.
+    stops, heights = np.minimum(stops, np.append(starts[1:], np.inf)), np.maximum(confidences, 0.02)
+    corners = np.stack([[starts, starts, stops, stops], [0 * heights, heights, heights, 0 * heights]]).T
+    names, many = list(dict.fromkeys(verdicts)), len(moments) > _MOST_VECTOR_MOMENTS
+    for index, name in enumerate(names):
+        bars = PolyCollection(list(corners[verdicts == name]), facecolor=colour(index), rasterized=many)
+        bars.set(edgecolor="face" if many else "white", linewidth=0.3 if many else 0.6)
+        axes.add_collection(bars)
+    axes.set(xlim=(starts[0], stops[-1]), ylim=(0, 1.03))
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    add_legend(figure, axes.collections, [plain(name) for name in names])
+    return figure
+
+
+def _signal(recording: Recording, channel: int) -> np.ndarray:
+    return excerpt(recording).samples[:, channel]
+
+
+def _amplitude_label(recording: Recording, channel: int) -> str:
+    unit = recording.channels[channel].unit
+    return f"Amplitude, {plain(unit)}" if unit else "Amplitude"
+
+
+def _peaks(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The highest point of each short stretch, so that a small figure shows every line at its height."""
+    step = max(1, len(y) // (2 * DRAWN_POINTS))
+    count = len(y) // step
+    kept = y[: count * step].reshape(count, step).argmax(axis=1) + step * np.arange(count)
+    return x[kept], y[kept]

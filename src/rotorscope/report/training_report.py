@@ -1,0 +1,153 @@
+"""The report of `evaluate` and `train`: how well a method does, and how far that can be trusted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rotorscope.evaluation import Evaluation, Result
+from rotorscope.evaluation.survey import opened
+from rotorscope.files import StrPath
+from rotorscope.methods.model import Card, Model
+from rotorscope.report import figures, score_tables
+from rotorscope.report.page import Block, Bullets, Finding, Picture, Section, Tone, write_page
+from rotorscope.report.signal_figures import recurrence_images
+from rotorscope.scoring.metrics import as_percent
+from rotorscope.scoring.splits import TIME, listed
+
+MOST_GROUPS = 200
+MOST_EXAMPLES = 16
+
+
+def write_training_report(path: StrPath, evaluation: Evaluation, model: Model | None = None) -> None:
+    """`model` is one that was trained on all the data, whose method `evaluation` has tested."""
+    sections = evaluation_sections(evaluation, None if model is None else model.card)
+    title = "Evaluation" if model is None else "Training"
+    methods = listed(result.method for result in evaluation.results)
+    write_page(path, f"{title} of {methods}", evaluation_finding(evaluation), sections)
+
+
+def evaluation_finding(evaluation: Evaluation) -> Finding:
+    best = evaluation.best
+    scores = best.recordings
+    weakest, worst = min(scores.classes.items(), key=lambda pair: pair[1].recall)
+    remarks = []
+    if len(evaluation.results) > 1:
+        remarks.append(f"It did best of the {len(evaluation.results)} methods.")
+    if worst.recall < 1 and len(scores.classes) > 1:
+        remarks.append(
+            f"Its weakest class is {weakest}, with {as_percent(worst.recall, 0)} of the recordings right."
+        )
+    if best.unknown_share:
+        remarks.append(f"It answered unknown for {as_percent(best.unknown_share)} of the recordings.")
+    shown = [
+        ("Recordings right", as_percent(scores.accuracy)),
+        ("Average over classes", as_percent(scores.average_accuracy)),
+        ("Windows right", as_percent(best.windows.accuracy)),
+    ]
+    tone: Tone = "doubt" if evaluation.split.by == TIME or scores.average_accuracy < 0.8 else "plain"
+    return Finding(evaluation.summary, " ".join(remarks), tone, shown)
+
+
+def evaluation_sections(evaluation: Evaluation, final: Card | None = None) -> list[Section]:
+    results, explanation = evaluation.results, evaluation.explanation
+    limits = [
+        Bullets("What this score shows", explanation.shows),
+        Bullets("What it does not show", explanation.limits),
+    ]
+    title = "Methods side by side" if len(results) > 1 else "Scores"
+    sections = [
+        Section("", limits),
+        Section(title, [score_tables.overall(results), score_tables.costs(results)]),
+    ]
+    for result in results:
+        sections.append(Section(f"{result.method} in detail", _in_detail(evaluation, result, final)))
+    if results[0].by_noise:
+        sections.append(Section("In noise", _in_noise(results)))
+    sections.append(Section("What each class looks like", _examples(evaluation)))
+    if final is not None:
+        sections.append(Section("The saved model", _saved(final)))
+    return sections
+
+
+def _in_detail(evaluation: Evaluation, result: Result, final: Card | None) -> list[Block]:
+    scores, items = result.windows, evaluation.split.items
+    matrix = figures.confusion_matrix(scores)
+    caption = "Test windows. Those off the diagonal were misjudged."
+    blocks: list[Block] = [
+        score_tables.by_class(result),
+        Picture("Confusion matrix", matrix, caption, wide=matrix.get_figwidth() > figures.WIDTH),
+    ]
+    if scores.roc:
+        caption = (
+            "Each class against the rest, per window. The top left corner is perfect, and the diagonal is "
+            "chance."
+        )
+        blocks.append(Picture("ROC curves", figures.roc_curves(scores), caption))
+    labels = [items[part.item].label for part, rows in result.features.items() for _ in rows]
+    if len(labels) > 3:
+        scatter = figures.embedding(np.concatenate(list(result.features.values())), labels)
+        caption = "Test windows as one model sees them. Classes that mix here are hard for it to tell apart."
+        blocks.append(Picture("t-SNE of the features", scatter, caption))
+    card = final if final is not None and final.method == result.method else result.cards[0]
+    if history := card.training.get("history"):
+        whose = "Of the saved model." if card is final else "Of the first model." * (len(result.cards) > 1)
+        caption = f"Validation data is set aside from the training data, and is not the test. {whose}"
+        blocks.append(Picture("Loss", figures.learning_curves(history, "loss"), caption))
+        blocks.append(Picture("Accuracy", figures.learning_curves(history, "accuracy"), whose))
+    blocks.append(score_tables.by_group(result, evaluation.split.by, MOST_GROUPS))
+    if not history:
+        blocks.append(f"{result.method} is not trained in epochs, so it has no loss and accuracy curves.")
+    return blocks
+
+
+def _in_noise(results: Sequence[Result]) -> list[Block]:
+    series = {
+        result.method: (
+            ["none", *(f"{snr_db:g}" for snr_db in result.by_noise)],
+            [result.windows.accuracy, *(tally.window_accuracy for tally in result.by_noise.values())],
+        )
+        for result in results
+    }
+    figure = figures.curves(
+        series, "Added noise, as the signal-to-noise ratio in dB", "Windows right", percent=True
+    )
+    caption = "Noise grows to the right. At 0 dB it is as strong as the signal."
+    return [Picture("Accuracy against noise", figure, caption), score_tables.by_noise(results)]
+
+
+def _examples(evaluation: Evaluation) -> list[Block]:
+    firsts: dict[str, int] = {}
+    for index, item in enumerate(evaluation.split.items):
+        firsts.setdefault(item.label, index)
+    shown = sorted(firsts)[:MOST_EXAMPLES]
+    images = {label: recurrence_images(opened(evaluation.sources[firsts[label]])) for label in shown}
+    caption = (
+        f"One window from each of {'the' if len(shown) == len(firsts) else f'the first {len(shown)}'} "
+        "classes."
+    )
+    return [
+        Picture(
+            title,
+            figures.plot_grid({label: pair[kind] for label, pair in images.items()}),
+            f"{caption} {key}",
+        )
+        for kind, (title, key) in enumerate(
+            [
+                (
+                    "Rainbow recurrence plots",
+                    "Violet marks two moments that are alike, and red two that differ most.",
+                ),
+                ("Binary recurrence plots", "Dark marks two moments that are alike."),
+            ]
+        )
+    ]
+
+
+def _saved(card: Card) -> list[Block]:
+    text = (
+        f"It was trained on all {len(card.training['fingerprints']):,} recordings, at {card.rate:,.6g} Hz, "
+        "and knows "
+        f"{listed(card.labels, 30)}. The scores above come from separate models, each kept from its test "
+        "data."
+    )
+    return [text, Bullets("Notes from training", card.training.get("notes", ()))]

@@ -1,0 +1,1 @@
+"""Splits and metrics, which know nothing of models."""
