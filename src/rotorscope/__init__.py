@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from rotorscope.machine import Machine as Machine
     from rotorscope.methods.export import export as export
     from rotorscope.methods.model_file import load as load
+    from rotorscope.readers import read as read
+    from rotorscope.readers.inspection import inspect as inspect
     from rotorscope.recording import Recording as Recording
 
 # Loaded on first use, so that the command starts quickly.
@@ -20,7 +22,9 @@ _HOMES = {
     "Recording": "recording",
     "RotorscopeError": "errors",
     "export": "methods.export",
+    "inspect": "readers.inspection",
     "load": "methods.model_file",
+    "read": "readers",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,168 @@
+"""Choosing the columns that make up a recording."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+from rotorscope.errors import InputError
+from rotorscope.readers.columns import Column, words
+from rotorscope.readers.failures import no_time_signal
+from rotorscope.readers.roles import Role, Seen, is_named_time
+from rotorscope.units import SECONDS
+
+_AXES = (Role.TIME, Role.INDEX, Role.CLOCK_PART, Role.FREQUENCY)
+_POSITIONS = {"x", "y", "z", "h", "v", "horizontal", "vertical", "axial", "radial", "de", "nde", "fe", "ba"}
+_SENSOR_WORDS = {"ch", "chan", "channel", "ai", "sensor", "acc", "accel", "axis", "a"}
+_LISTED = 12
+
+
+class Chooser:
+    def __init__(self, seen: Sequence[Seen]) -> None:
+        self.seen = seen
+        self._axes = [item for item in seen if item.role in (Role.TIME, Role.INDEX)]
+
+    def choose(self, request: str | None) -> list[Seen]:
+        return self._requested(request) if request else self._only_recording()
+
+    def companions(self, item: Seen) -> list[Seen]:
+        """The columns that were sampled along with this one."""
+        return [other for other in self.seen if _accompanies(other.column, item.column)]
+
+    def axis(self, item: Seen) -> Seen | None:
+        """The time or index column that goes with a signal: the most telling, then the nearest before it."""
+
+        def rank(axis: Seen) -> tuple[bool, ...]:
+            timed = axis.role is Role.TIME
+            moves = axis.probe[-1] != axis.probe[0]
+            named = timed and is_named_time(axis.column)
+            return (
+                moves,
+                axis.column.channel.unit in SECONDS,
+                named,
+                timed,
+                axis.column.number < item.column.number,
+            )
+
+        axes = [axis for axis in self._axes if _accompanies(axis.column, item.column) and _may_time(axis)]
+        return max(reversed(axes), key=rank, default=None)
+
+    def _sampling(self, item: Seen) -> Hashable:
+        axis = self.axis(item)
+        return len(item.column), item.column.rate, axis and axis.probe[[0, -1]].tobytes()
+
+    def _only_recording(self) -> list[Seen]:
+        recordings = defaultdict(list)
+        for item in self.seen:
+            if item.role is Role.SIGNAL:
+                family = "" if self.axis(item) else _family(item.column.variable)
+                recordings[item.column.group, family, self._sampling(item)].append(item)
+        if not recordings:
+            roles = dict.fromkeys(f"{item.column.title} ({item.role.value})" for item in self.seen)
+            raise no_time_signal(_shortened(list(roles), ", "))
+        if len(recordings) > 1:
+            listing = [self._described(members) for members in recordings.values()]
+            raise InputError(
+                f"it holds {len(recordings)} separate signals: {_shortened(listing, '; ')}. Pick one with "
+                "--channel, and join channels that belong together with +."
+            )
+        return next(iter(recordings.values()))
+
+    def _requested(self, request: str) -> list[Seen]:
+        pieces, chosen = request.split("+"), []
+        while pieces:
+            # A name may itself hold a plus, as in 1+Z, so the longest match wins.
+            for count in range(min(len(pieces), 4), 0, -1):
+                if found := self._called("+".join(pieces[:count]).strip()):
+                    break
+            else:
+                usable = [self._address(item) for item in self.seen if item.role not in _AXES]
+                raise InputError(
+                    f"it has no channel {pieces[0].strip()!r}. Give --channel a name or a column number, "
+                    f"counted from 1. It has: {_shortened(usable, ', ')}."
+                )
+            chosen, pieces = [*chosen, *found], pieces[count:]
+        for item in chosen:
+            if item.role in (*_AXES, Role.SPECTRUM, Role.EMPTY):
+                signals = [self._address(other) for other in self.seen if other.role is Role.SIGNAL]
+                raise InputError(
+                    f"{item.column.title} is {item.role.value}, not a time signal. Column numbers count every "
+                    f"column. The signals that --channel can name are: {_shortened(signals, ', ') or 'none'}."
+                )
+        if len(set(chosen)) < len(chosen):
+            raise InputError(f"--channel {request} names a channel twice. Name each once.")
+        if len({self._sampling(item) for item in chosen}) > 1:
+            listing = _shortened([self._described([item]) for item in chosen], "; ")
+            raise InputError(
+                f"these channels were not sampled together: {listing}. Pick fewer with --channel."
+            )
+        return chosen
+
+    def _called(self, name: str) -> list[Seen]:
+        if not name:
+            return []
+        for same in (str, _loosely):
+            found = [item for item in self.seen if same(name) in map(same, _own_names(item.column))]
+            if found:
+                break
+        else:
+            found = [item for item in self.seen if name == str(item.column.number)]
+        if len(found) > 1:
+            listing = _shortened([self._address(item) for item in found], ", ")
+            raise InputError(f"{len(found)} channels answer to {name!r}. Give --channel one of: {listing}.")
+        return found or [
+            item
+            for item in self.seen
+            if item.role is Role.SIGNAL and _loosely(name) in map(_loosely, _holders(item.column))
+        ]
+
+    def _address(self, item: Seen) -> str:
+        """The shortest thing to give --channel for this column alone."""
+        for name in _own_names(item.column):
+            if not any(name in _own_names(other.column) for other in self.seen if other is not item):
+                return name
+        return str(item.column.number)
+
+    def _described(self, members: Sequence[Seen]) -> str:
+        first = members[0].column
+        names = _shortened([self._address(item) for item in members[: _LISTED + 1]], "+")
+        holder = _holders(first)[-1] if first.variable and not first.heading else first.group
+        rate = f" at {first.rate:g} Hz" if first.rate else ""
+        return f"{names} ({f'in {holder}, ' if holder else ''}{len(first):,} samples{rate})"
+
+
+def _accompanies(other: Column, signal: Column) -> bool:
+    return len(other) == len(signal) and (not other.group or f"{signal.group}/".startswith(f"{other.group}/"))
+
+
+def _may_time(axis: Seen) -> bool:
+    """A rising column under some other name, such as an angle, is no signal but no clock either."""
+    column = axis.column
+    return axis.role is Role.INDEX or is_named_time(column) or column.number == 1 or not column.heading
+
+
+def _family(variable: str) -> tuple[str, ...]:
+    """Arrays are channels of one recording if their names differ only in position or channel number."""
+    parts = words(variable)
+    return tuple(
+        word
+        for previous, word in zip(["", *parts], parts, strict=False)
+        if word not in _POSITIONS
+        and word not in ("ax", "ay", "az")
+        and not (word.isdecimal() and len(word) <= 2 and previous in _SENSOR_WORDS)
+    )
+
+
+def _own_names(column: Column) -> list[str]:
+    names = [name for name in (column.channel.name, column.heading) if name]
+    return names + [f"{column.group}/{name}" for name in (*names, column.number) if column.group]
+
+
+def _holders(column: Column) -> list[str]:
+    return [column.group, column.variable, f"{column.group}/{column.variable}".strip("/")]
+
+
+def _loosely(name: str) -> str:
+    return " ".join(name.casefold().replace(".", "/").strip("/").split())
+
+
+def _shortened(items: Sequence[str], separator: str) -> str:
+    return separator.join([*items[:_LISTED], *(["..."] if len(items) > _LISTED else [])])

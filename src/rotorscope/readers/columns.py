@@ -1,0 +1,92 @@
+"""What a format's reader returns: every numeric column in the file, before any is chosen."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from rotorscope.recording import Channel, Samples
+from rotorscope.units import known_unit
+
+_NO_UNIT = ("", "-", "none", "n/a", "unknown", "eu", "a.u.", "arb", "1")
+_UNIT_AFTER_NAME = re.compile(r"(.*?)\s*(?:[(\[{（]([^()\[\]]+)[)\]}）]|(?:,|\sin\s|\s/\s)(.+))")  # noqa: RUF001
+# V may be vertical, A axial, and so on.
+_DOUBTFUL_SUFFIXES = ("v", "a", "m", "n", "voltage", "count")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    source: Samples
+    index: int = 0
+    """Its position in `source`."""
+    heading: str | None = None
+    unit: str | None = None
+    rate: float | None = None
+    rate_error: float = 0.0
+    """The relative error that rounding in the header leaves in `rate`."""
+    rpm: float | None = None
+    group: str = ""
+    """The sheet, struct or group that holds it, with / between levels."""
+    variable: str = ""
+    """The array that holds it, in formats where neighbouring arrays need not belong together."""
+    number: int = 0
+    """What `--channel` calls it. By default columns are counted in order."""
+    gaps: tuple[int, ...] = ()
+    shared_unit: str | None = None
+    """A unit that the file states once, for whichever columns are signals and have none."""
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return self.source[start:stop][:, self.index]
+
+    @cached_property
+    def channel(self) -> Channel:
+        name, unit = split_unit(self.heading or "")
+        return Channel(name or None, _stored_unit(self.unit) or unit)
+
+    @property
+    def as_signal(self) -> Channel:
+        return Channel(self.channel.name, self.channel.unit or _stored_unit(self.shared_unit))
+
+    @property
+    def title(self) -> str:
+        return self.channel.name or f"column {self.number}"
+
+
+@dataclass(frozen=True)
+class Contents:
+    columns: list[Column]
+    warnings: list[str] = field(default_factory=list)
+    only_signals: bool = False
+    """True for formats that cannot hold a time column or the like."""
+
+
+def _stored_unit(text: str | None) -> str | None:
+    text = (text or "").strip().strip("[]()")
+    return None if text.lower() in _NO_UNIT else known_unit(text) or text
+
+
+def split_unit(heading: str) -> tuple[str, str | None]:
+    """`Accel X (m/s²)` gives `Accel X` and `m/s2`. A unit joined on, as in `time_ms`, stays in the name."""
+    heading = " ".join(heading.strip().splitlines())
+    if (match := _UNIT_AFTER_NAME.fullmatch(heading[:200])) and (unit := known_unit(match[2] or match[3])):
+        return match[1], unit
+    # The longest ending comes first, so that vel_mm_s is not in seconds.
+    for boundary in re.finditer(r"^|[_ ]|(?<=^time)/?|(?<=^t)/", heading[:200], re.IGNORECASE):
+        ending = heading[boundary.end() :]
+        if ending.lower() not in _DOUBTFUL_SUFFIXES and (unit := known_unit(ending)):
+            return heading, None if heading.lower() == "s" else unit
+    return heading, None
+
+
+def words(name: str) -> list[str]:
+    """`motorSpeed_2` gives motor, speed and 2."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def epoch_seconds(times: np.ndarray) -> np.ndarray:
+    """NumPy dates or durations as seconds."""
+    return (times - np.zeros((), times.dtype)) / np.timedelta64(1, "s")

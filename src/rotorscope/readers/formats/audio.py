@@ -1,0 +1,49 @@
+"""WAV and FLAC. Whole-number samples are scaled so that full scale is 1."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from rotorscope.errors import InputError
+from rotorscope.readers.columns import Column, Contents
+from rotorscope.readers.failures import truncated
+from rotorscope.readers.sources import bounds
+
+# A recorder that writes to a stream cannot go back to fill in the size.
+_SIZE_NOT_KNOWN = (0x7FFFFFFF, 0xFFFFFFFF)
+
+
+@dataclass(frozen=True)
+class _Frames:
+    path: Path
+    length: int
+    dtype: str
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, rows: slice, /) -> np.ndarray:
+        start, stop = bounds(rows, self.length)
+        frames, _ = soundfile.read(self.path, start=start, stop=stop, dtype=self.dtype, always_2d=True)
+        if len(frames) < stop - start:
+            raise truncated(f"it ends before the {self.length:,} samples that its header promises")
+        return frames
+
+
+def read(path: Path) -> Contents:
+    info = soundfile.info(path)
+    if info.format not in ("WAV", "WAVEX", "RF64", "W64", "FLAC"):
+        raise InputError(f"it is {info.format_info}, not WAV or FLAC. Export it without lossy compression.")
+    # libsndfile reads a cut WAV file as far as it goes, and says so only in its log.
+    for promised, found in re.findall(
+        r"(?:data|riff|Riff size) : (\d+) \(should be (\d+)\)", info.extra_info
+    ):
+        if int(promised) > int(found) and int(promised) not in _SIZE_NOT_KNOWN:
+            raise truncated(f"its header promises {int(promised):,} bytes, and {int(found):,} are there")
+    frames = _Frames(path, info.frames, "float64" if info.subtype in ("DOUBLE", "PCM_32") else "float32")
+    return Contents(
+        [Column(frames, index, rate=info.samplerate) for index in range(info.channels)], only_signals=True
+    )

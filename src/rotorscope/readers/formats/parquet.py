@@ -1,0 +1,78 @@
+"""Parquet tables."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rotorscope.readers.columns import Column, Contents
+from rotorscope.readers.facts import read_facts
+from rotorscope.readers.failures import no_time_signal
+from rotorscope.readers.limits import require_length, require_width
+from rotorscope.readers.sources import bounds
+from rotorscope.readers.tables.cells import time_of_day, times_of_day
+from rotorscope.recording import BLOCK_VALUES, Samples
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    path: Path
+    columns: list[pl.Expr]
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, rows: slice, /) -> np.ndarray:
+        start, stop = bounds(rows, self.length)
+        return _scan(self.path).slice(start, stop - start).select(self.columns).collect().to_numpy()
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+
+
+def read(path: Path) -> Contents:
+    schema, length = _scan(path).collect_schema(), _scan(path).select(pl.len()).collect().item()
+    require_width(len(schema))
+    require_length(length * len(schema), path)
+    usable = {
+        number: found
+        for number, name in enumerate(schema, 1)
+        if (found := _as_numbers(path, name, schema[name]))
+    }
+    if not usable:
+        raise no_time_signal("columns of text, lists or true and false")
+    source: Samples = _Rows(path, [expression for _, expression, _ in usable.values()], length)
+    if length * len(usable) <= 8 * BLOCK_VALUES:
+        source = source[:]
+    metadata = pl.read_parquet_metadata(path)
+    facts = read_facts(metadata.items(), json.loads(metadata.get("PANDAS_ATTRS", "{}")).items())
+    return Contents(
+        [
+            Column(
+                source, index, name, unit, facts.rate, rpm=facts.rpm, number=number, shared_unit=facts.unit()
+            )
+            for index, (number, (name, _, unit)) in enumerate(usable.items())
+        ]
+    )
+
+
+def _as_numbers(path: Path, name: str, kind: pl.DataType) -> tuple[str | None, pl.Expr, str | None] | None:
+    """A column's heading, its values as floats, and its unit if its type gives one."""
+    column = pl.selectors.by_name(name).as_expr()
+    # pandas makes up names for an index and for unnamed columns.
+    heading = None if name.startswith("__index_level_") or name.isdecimal() else name
+    if kind.is_numeric():
+        return heading, column if kind == pl.Float32 else column.cast(pl.Float64), None
+    if isinstance(kind, pl.Datetime | pl.Duration | pl.Time):
+        ticks = {"ms": 1e3, "us": 1e6, "ns": 1e9}[getattr(kind, "time_unit", "ns")]
+        return heading, column.to_physical() / ticks, "s"
+    if (
+        kind == pl.String
+        and time_of_day(_scan(path).select(column.first()).collect().item() or "") is not None
+    ):
+        return heading, times_of_day(name), "s"
+    return None

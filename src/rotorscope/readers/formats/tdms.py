@@ -1,0 +1,160 @@
+"""NI TDMS files, finished or not."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nptdms import TdmsFile
+from nptdms.common import toc_properties
+from nptdms.log import log_manager
+
+from rotorscope.readers.columns import Column, Contents, epoch_seconds
+from rotorscope.readers.facts import rate_from_interval, read_facts
+from rotorscope.readers.failures import no_time_signal
+from rotorscope.readers.limits import require_width
+from rotorscope.readers.sources import Consecutive, RawRows, bounds
+from rotorscope.recording import BLOCK_VALUES, Samples
+from rotorscope.units import HERTZ, SECONDS, known_unit
+
+# What it would print about an unfinished file is reported as a warning of the recording.
+log_manager.set_level(logging.ERROR)
+
+
+class _Reopened:
+    """A file that is open only while in use, so that npTDMS can keep its index without keeping a handle."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._index: TdmsFile | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return _Reopened, (self._path,)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__dict__.get("_handle"), name)
+
+    @contextmanager
+    def opened(self) -> Iterator[TdmsFile]:
+        with self._lock, self._path.open("rb") as self._handle:
+            if self._index is None:
+                self._index = TdmsFile.open(self)
+            yield self._index
+
+
+@dataclass(frozen=True, eq=False)
+class _Channel:
+    file: _Reopened
+    group: str
+    name: str
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, rows: slice, /) -> np.ndarray:
+        start, stop = bounds(rows, self.length)
+        with self.file.opened() as tdms:
+            values = tdms[self.group][self.name].read_data(start, stop - start)
+        return (epoch_seconds(values) if values.dtype.kind == "M" else values)[:, None]
+
+
+def read(path: Path) -> Contents:
+    file, columns, spectra = _Reopened(path), [], False
+    with file.opened() as tdms:
+        # npTDMS has no public view of the segments, and passes in silence over one cut within its header.
+        segments = tdms._reader._segments
+        unfinished = tdms.file_status.incomplete_final_segment or (
+            bool(segments) and segments[-1].next_segment_pos < path.stat().st_size
+        )
+        require_width(sum(len(group) for group in tdms.groups()))
+        for group in tdms.groups():
+            numeric = [item for item in group.channels() if len(item) and item.dtype.kind in "fiubMc"]
+            channels = [item for item in numeric if not _is_spectrum(item)]
+            spectra |= len(channels) < len(numeric)
+            for channel in channels:
+                facts = read_facts(*(holder.properties.items() for holder in (channel, group, tdms)))
+                # The last write may have reached some channels and not others.
+                peers = (
+                    [other for other in channels if _rate(other) == _rate(channel)]
+                    if unfinished
+                    else [channel]
+                )
+                length = min(map(len, peers))
+                source = _long_chunks(path, segments, channel, length) or _Channel(
+                    file, group.name, channel.name, length
+                )
+                unit = "s" if channel.dtype.kind == "M" else channel.properties.get("unit_string")
+                rate = _rate(channel) or facts.rate
+                columns.append(
+                    Column(
+                        source,
+                        0,
+                        channel.name,
+                        unit,
+                        rate,
+                        rpm=facts.rpm,
+                        group=group.name,
+                        shared_unit=facts.unit(),
+                    )
+                )
+    if not columns:
+        raise no_time_signal(
+            "spectra"
+            if spectra
+            else "a truncated header"
+            if unfinished or not segments
+            else "properties or text"
+        )
+    warning = "The TDMS file is incomplete, as its logger never finished it. What is there was read."
+    return Contents(columns, [warning] if unfinished else [])
+
+
+def _is_spectrum(channel: Any) -> bool:
+    axis, unit = (str(channel.properties.get(name, "")) for name in ("wf_xname", "wf_xunit_string"))
+    return channel.dtype.kind == "c" or "freq" in axis.lower() or known_unit(unit) in HERTZ
+
+
+def _rate(channel: Any) -> float | None:
+    increment = float(channel.properties.get("wf_increment", 0))
+    unit = known_unit(str(channel.properties.get("wf_xunit_string", "")))
+    seconds = increment * SECONDS.get(unit or "s", 1)
+    # LabVIEW writes 1 where no timing was wired.
+    return rate_from_interval(seconds) if seconds > 0 and seconds != 1 else None
+
+
+def _long_chunks(path: Path, segments: list[Any], channel: Any, length: int) -> Samples | None:
+    """npTDMS loads whole chunks, and a script may write hours as one. Those are read in place instead."""
+    if len(channel) <= BLOCK_VALUES or channel._scaling is not None or channel.dtype.kind not in "fiu":
+        return None
+    holding = [
+        (segment, item)
+        for segment in segments
+        if (item := segment.get_segment_object(channel.path)) and item.has_data
+    ]
+    if all(item.number_values <= BLOCK_VALUES for _, item in holding):
+        return None
+    pieces: list[Samples] = []
+    for segment, own in holding:
+        objects = [item for item in segment.ordered_objects if item.has_data]
+        if any(item.data_type.size is None for item in objects):
+            return None
+        dtype = channel.dtype.newbyteorder(">" if segment.toc_mask & toc_properties["kTocBigEndian"] else "<")
+        interleaved = segment.toc_mask & toc_properties["kTocInterleavedData"]
+        stride = sum(item.data_type.size for item in objects) if interleaved else dtype.itemsize
+        for chunk in range(segment.num_chunks):
+            cut = segment.final_chunk_lengths_override if chunk == segment.num_chunks - 1 else None
+            counts = {
+                item.path: item.number_values if cut is None else cut.get(item.path, 0) for item in objects
+            }
+            before = objects[: objects.index(own)]
+            offset = segment.data_position + chunk * sum(item.data_size for item in objects)
+            offset += sum(item.data_type.size * (1 if interleaved else counts[item.path]) for item in before)
+            count = min(counts[own.path], length)
+            pieces.append(RawRows(path, offset, dtype, count, stride))
+            length -= count
+    return Consecutive(pieces)

@@ -1,0 +1,89 @@
+"""Universal files: the time records among their data sets of type 58 and 58b."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyuff
+
+from rotorscope.errors import InputError
+from rotorscope.readers.columns import Column, Contents
+from rotorscope.readers.failures import no_time_signal, truncated
+from rotorscope.readers.limits import require_size, require_width
+from rotorscope.readers.spacing import roundest
+from rotorscope.units import HERTZ, SECONDS, known_unit
+
+_FUNCTION = 58
+_GENERAL, _TIME_RESPONSE = 0, 1
+_TIME_AXIS, _FREQUENCY_AXIS = 17, 18
+_REAL_TYPES = (2, 4)
+# The increment is written with six digits.
+_INCREMENT_ERROR = 5e-6
+
+
+def read(path: Path) -> Contents:
+    require_size(path.stat().st_size)
+    _require_closed(path)
+    file = pyuff.UFF(str(path))
+    positions = np.flatnonzero(file.get_set_types() == _FUNCTION).tolist()
+    require_width(len(positions))
+    records = [
+        file.read_sets(at) for at in positions if _is_time_record(file.read_sets(at, header_only=True))
+    ]
+    if not records:
+        kinds = ", ".join(map(str, sorted(set(file.get_set_types()))))
+        raise no_time_signal(
+            "a spectrum or other function of frequency"
+            if positions
+            else f"geometry or other data sets (types {kinds})"
+        )
+    columns, repeats = [], Counter[tuple[Any, ...]]()
+    for number, (record, name) in enumerate(zip(records, _names(records), strict=True), 1):
+        length = record["num_pts"]
+        if len(record["data"]) < length:
+            raise truncated(f"record {number} has {len(record['data']):,} of its {length:,} samples")
+        # A second record of the same point is another measurement, not another channel.
+        repeats[point := (name, record["rsp_node"], record["rsp_dir"])] += 1
+        group = f"measurement {repeats[point]}" if repeats[point] > 1 else ""
+        unit, rate = known_unit(record.get("abscissa_axis_units_lab", "")) or "s", None
+        if not record["abscissa_spacing"]:
+            columns.append(Column(record["x"][:length, None], 0, "time", unit, group=group, number=-number))
+        elif record["abscissa_inc"] > 0:
+            rate = roundest(1 / (record["abscissa_inc"] * SECONDS.get(unit, 1)), _INCREMENT_ERROR)
+        samples = record["data"][:length, None]
+        columns.append(
+            Column(samples, 0, name, record.get("ordinate_axis_units_lab"), rate, group=group, number=number)
+        )
+    return Contents(columns)
+
+
+def _require_closed(path: Path) -> None:
+    """pyuff passes in silence over a data set that lacks its closing -1."""
+    with path.open("rb") as file:
+        if b"    -1" not in file.read(4096):
+            raise InputError("it is not a universal file: no data set opens with -1. Correct its extension.")
+        file.seek(-min(4096, path.stat().st_size), os.SEEK_END)
+        if not file.read().rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
+            raise truncated("its last data set is not closed")
+
+
+def _is_time_record(record: dict[str, Any]) -> bool:
+    axis, unit = record["abscissa_spec_data_type"], known_unit(record.get("abscissa_axis_units_lab", ""))
+    if record["ord_data_type"] not in _REAL_TYPES or axis == _FREQUENCY_AXIS or unit in HERTZ:
+        return False
+    timed = axis == _TIME_AXIS or unit in SECONDS
+    return record["func_type"] == _TIME_RESPONSE or (record["func_type"] == _GENERAL and timed)
+
+
+def _names(records: list[dict[str, Any]]) -> list[str | None]:
+    """Programs put the channel's name in different fields, so the first that tells the records apart is used."""
+    for key in ("id1", "rsp_ent_name"):
+        names = [record[key].strip() for record in records]
+        if len(set(names)) == len(names) and not {"", "NONE"} & set(names):
+            return names
+    return [
+        f"node {record['rsp_node']} direction {record['rsp_dir']}" if record["rsp_node"] else None
+        for record in records
+    ]

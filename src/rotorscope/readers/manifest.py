@@ -1,0 +1,210 @@
+"""Manifests: tables that list recordings in a `file` column."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from rotorscope.errors import InputError
+from rotorscope.readers.columns import split_unit, words
+from rotorscope.readers.entry import Entry
+from rotorscope.readers.facts import RATE_NAME
+from rotorscope.readers.failures import naming
+from rotorscope.readers.formats import is_recording_file
+from rotorscope.readers.limits import MAX_MANIFEST_BYTES
+from rotorscope.readers.options import ReadOptions
+from rotorscope.readers.tables.cells import MISSING, number, quantity
+from rotorscope.readers.tables.decoding import decoded
+from rotorscope.units import HERTZ, SECONDS, known_unit
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+OPTION_COLUMNS = tuple(option.name for option in fields(ReadOptions))
+
+_KNOWN_COLUMNS = {
+    name.replace("_", ""): name for name in ("file", "label", "specimen", "condition", *OPTION_COLUMNS)
+}
+_OTHER_NAMES = {
+    "filename": "file",
+    "filepath": "file",
+    "path": "file",
+    "channels": "channel",
+    "units": "unit",
+}
+_NUMBER_UNITS = {
+    "rate": HERTZ,
+    "rpm": {"rpm": 1.0, "Hz": 60.0},
+    "start": SECONDS,
+    "stop": SECONDS,
+    "sensitivity": {},
+}
+_HEAD_BYTES = 8192
+_HEAD_ROWS = 64
+_FILE_NAME = re.compile(r".+\.[A-Za-z]\w*")
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    names: list[str]
+    units: list[str | None]
+
+
+def read_manifest(path: Path, options: ReadOptions) -> list[Entry] | None:
+    """The entries that a manifest lists, or None if the file is not one."""
+    if path.suffix.lower() not in MANIFEST_SUFFIXES or not path.is_file():
+        return None
+    certain = path.stem.lower() == "manifest"
+    try:
+        with naming(str(path)):
+            table = _table(path, certain)
+    except InputError:
+        if certain:
+            raise
+        return None
+    if table is None:
+        if certain:
+            raise InputError(f"{path}: a manifest needs a header row with a column called `file`. Add one.")
+        return None
+    header, rows = table
+    if twice := {name for name in header.names if name and header.names.count(name) > 1}:
+        raise InputError(f"{path}: it has two columns for {min(twice)!r}. Remove or rename one.")
+    if not rows:
+        raise InputError(f"{path}: the manifest lists no recordings. Add a row for each.")
+    # A row that lacks a cell has the later ones in the wrong columns, unless every row stops there.
+    known = max(index for index, name in enumerate(header.names) if name in _KNOWN_COLUMNS.values())
+    needed, directory = min(known + 1, max(len(cells) for _, cells in rows)), Path.cwd()
+    return [_entry(path, header, row, needed, options, directory) for row in rows]
+
+
+def _table(path: Path, certain: bool) -> tuple[_Header, list[Row]] | None:
+    if path.suffix.lower() == ".xlsx":
+        from rotorscope.readers.formats.xlsx import sheets_as_text
+
+        heads = [text.decode() for _, text in sheets_as_text(path, rows=_HEAD_ROWS)]
+    else:
+        with path.open("rb") as file:
+            heads = [decoded(file.read(_HEAD_BYTES))]
+    for sheet, head in enumerate(heads):
+        if not re.search("file|path", head, re.IGNORECASE):
+            continue
+        candidates = [(found, mark) for mark in ",;\t|" if (found := _find_header(head, mark, certain))]
+        if not candidates:
+            continue
+        header, separator = max(candidates, key=lambda candidate: len(candidate[0].names))
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise InputError(
+                f"it is past the limit of {MAX_MANIFEST_BYTES >> 20} MiB for a manifest. Split it."
+            )
+        spreadsheet = path.suffix.lower() == ".xlsx"
+        text = sheets_as_text(path)[sheet][1].decode() if spreadsheet else decoded(path.read_bytes())
+        rows = [row for row in _rows(text, separator) if row[0] > header.line and not _is_note(row[1])]
+        if rows and all(known_unit(cell) or cell in ("", "-") for cell in rows[0][1]):
+            units = [known_unit(cell) for cell in rows.pop(0)[1]] + [None] * len(header.units)
+            header = replace(
+                header, units=[own or below for own, below in zip(header.units, units, strict=False)]
+            )
+        return header, rows
+    return None
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(
+        re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", text), delimiter=separator, skipinitialspace=True
+    )
+    for cells in reader:
+        stripped = [cell.strip() for cell in cells]
+        if any(stripped):
+            yield reader.line_num, stripped
+
+
+def _is_note(cells: Sequence[str]) -> bool:
+    return cells[0].startswith("#") and not _FILE_NAME.fullmatch(cells[0].partition(" ")[0])
+
+
+def _find_header(head: str, separator: str, certain: bool) -> _Header | None:
+    rows = list(islice(_rows(head, separator), _HEAD_ROWS))
+    for position, (line, cells) in enumerate(rows):
+        names, units = map(list, zip(*map(_column_name, cells), strict=True))
+        # `File, run.csv` is a note above a table, not a header.
+        if "file" not in names or any(map(is_recording_file, cells)):
+            continue
+        below = [dict(zip(names, cells, strict=False)) for _, cells in rows[position + 1 :]]
+        if _lists_files(below) or certain:
+            return _Header(line, names, units)
+    return None
+
+
+def _lists_files(rows: Sequence[dict[str, str]]) -> bool:
+    """A recording may have a `file` column too, but there it repeats beside ever-changing numbers."""
+    files = [row.get("file", "") for row in rows]
+    if 2 * sum(bool(_FILE_NAME.fullmatch(file)) for file in files) < max(1, len(files)):
+        return False
+    if len(rows) < 16 or 4 * len(set(files)) > len(rows) or rows[0].keys() & {"start", "stop", "channel"}:
+        return True
+    others = rows[0].keys() - _KNOWN_COLUMNS.values()
+    return not any(2 * len({number(row.get(name, "")) for row in rows}) > len(rows) for name in others)
+
+
+@lru_cache(maxsize=256)
+def _column_name(cell: str) -> tuple[str, str | None]:
+    name, unit = split_unit(re.sub(r"(?i)\s*[(\[]mV/g[)\]]", "", cell))
+    parts = words(name)
+    for plain in ("".join(parts), "".join(parts[:-1]) if unit and name == cell else ""):
+        if (
+            known := "rate"
+            if RATE_NAME.fullmatch(plain)
+            else _KNOWN_COLUMNS.get(plain) or _OTHER_NAMES.get(plain)
+        ):
+            return known, unit
+    return "rpm" if unit == "rpm" and parts[0] == "speed" else cell.lower(), unit
+
+
+def _entry(
+    manifest: Path, header: _Header, row: Row, needed: int, options: ReadOptions, directory: Path
+) -> Entry:
+    line, values = row
+    cells = {name: cell for name, cell in zip(header.names, values, strict=False) if name and cell}
+    file = cells.get("file", "")
+    path = Path(os.path.normpath(manifest.parent / file.replace("\\", "/"))) if file else manifest
+    try:
+        if len(values) < needed or any(values[len(header.names) :]):
+            raise InputError(
+                f"it has {len(values)} cells, and the header has {len(header.names)}. Keep a separator for each "
+                "empty cell, and put quotes around a cell that holds one."
+            )
+        if not file:
+            raise InputError("its `file` cell is empty. Name a recording, or remove the row.")
+        units = dict(zip(header.names, header.units, strict=True))
+        stated = tuple((name, cells[name], units[name]) for name in OPTION_COLUMNS if name in cells)
+        return Entry(path, _options(options, stated), cells.get("label"), cells, directory=directory)
+    except InputError as error:
+        problem = f"{manifest}, line {line}{f' ({file})' if file else ''}: {error}"
+        return Entry(path, label=cells.get("label"), columns=cells, problem=problem)
+
+
+@lru_cache(maxsize=256)
+def _options(defaults: ReadOptions, stated: tuple[tuple[str, str, str | None], ...]) -> ReadOptions:
+    values = {name: _value(name, cell, unit) for name, cell, unit in stated if cell.lower() not in MISSING}
+    return replace(defaults, **values)  # type: ignore[arg-type]
+
+
+def _value(name: str, cell: str, header_unit: str | None) -> str | float:
+    if name not in _NUMBER_UNITS:
+        # A column of whole numbers with an empty cell comes out of many tools as 2.0.
+        return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+    value, unit = quantity(
+        re.sub(r"(?i)\s*mV/g$", "", cell), large=name in ("rate", "rpm") and header_unit != "kHz"
+    )
+    unit = unit or header_unit
+    if value is None or (unit and unit not in _NUMBER_UNITS[name]):
+        raise InputError(
+            f"{name} is {cell!r}, which is not a number or could be read in two ways. Write a plain number "
+            "with no thousands separator, or leave the cell empty."
+        )
+    return value * _NUMBER_UNITS[name][unit] if unit else value

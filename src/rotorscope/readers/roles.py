@@ -1,0 +1,188 @@
+"""Telling signals from the time, index, speed and other columns around them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from rotorscope.readers.columns import Column, Contents, words
+from rotorscope.readers.facts import RATE_NAME
+from rotorscope.recording import Samples
+from rotorscope.units import HERTZ, PROCESS_UNITS, SECONDS, UNITS
+
+_PROBE_ROWS = 1024
+_TIME = re.compile(
+    r"(elapsed|rel(ative)?|epoch|unix|date|sample)?(time(stamps?)?|zeit|tiempo|seconds)(elapsed|[mun]?s|sec)?"
+)
+_TIME_IF_RISING = re.compile(r"t|ts|x|xvalue|.*(time|zeit|temps|tempo|epoch|elapsed|clock).*")
+_INDEX = re.compile(r"index|idx|(sample|row)(index|number|no|nr|id)|unnamed0")
+_INDEX_IF_RISING = re.compile(r"[ikn]|n[or]|id|samples?|row|count(er)?|seq(uence)?")
+_FREQUENCY = re.compile(r"f|.*freq.*|orders?")
+_SPECTRUM_WORDS = {"spectrum", "spectra", "fft", "psd", "asd", "frf"}
+_CALENDAR = re.compile(r"(year|month|day|date|hour|minute|second)s?|[mu]?sec|min")
+_PROCESS_FIRST_WORDS = {"temperature", "temperatur", "tacho", "tach", "tachometer", "keyphasor", "label"}
+_PROCESS_LAST_WORDS = _PROCESS_FIRST_WORDS | {"temp", "speed", "load", "torque", "humidity", "battery", "id"}
+_PROCESS_NAMES = {
+    "class",
+    "target",
+    "fault",
+    "condition",
+    "state",
+    "status",
+    "flag",
+    "marker",
+    "trigger",
+    "file",
+}
+
+
+class Role(Enum):
+    """Each value completes "column 3 is ..."."""
+
+    SIGNAL = "a signal"
+    TIME = "a time column"
+    INDEX = "an index column"
+    CLOCK_PART = "part of a clock"
+    FREQUENCY = "the frequency axis of a spectrum"
+    SPECTRUM = "a spectrum"
+    RATE = "the sample rate"
+    SPEED = "the shaft speed"
+    DIGITAL = "a digital on/off line"
+    PROCESS = "not vibration"
+    EMPTY = "empty"
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """A column, with the role that its name and values show."""
+
+    column: Column
+    role: Role
+    probe: np.ndarray
+    """Values from its start, middle and end."""
+
+
+def survey(contents: Contents) -> list[Seen]:
+    probes: dict[int, np.ndarray] = {}
+    seen = []
+    for number, column in enumerate(contents.columns, 1):
+        column = column if column.number else replace(column, number=number)
+        if contents.only_signals:
+            seen.append(Seen(column, Role.SIGNAL, np.empty(0)))
+            continue
+        if id(column.source) not in probes:
+            probes[id(column.source)] = np.array(probe(column.source).T, dtype=np.float64, order="C")
+        values = probes[id(column.source)][column.index]
+        with np.errstate(all="ignore"):
+            seen.append(Seen(column, _role(column, values, alone=len(contents.columns) == 1), values))
+    return _with_spectra(_with_clock_parts(seen))
+
+
+def probe(source: Samples) -> np.ndarray:
+    length = len(source)
+    if length <= 3 * _PROBE_ROWS:
+        return source[:]
+    starts = 0, (length - _PROBE_ROWS) // 2, length - _PROBE_ROWS
+    return np.concatenate([source[start : start + _PROBE_ROWS] for start in starts])
+
+
+def is_named_time(column: Column) -> bool:
+    return column.channel.unit in SECONDS or bool(_TIME_IF_RISING.fullmatch(_plain_name(column)))
+
+
+def _plain_name(column: Column) -> str:
+    return "".join(words(column.channel.name or column.variable))
+
+
+def _role(column: Column, values: np.ndarray, *, alone: bool) -> Role:
+    name, unit = _plain_name(column), column.channel.unit
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return Role.SIGNAL if alone else Role.EMPTY
+    steps = finite[1:] - finite[:-1]
+    ups, downs = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    # A clock may wrap or restart now and then, and some exports put the newest row first.
+    one_way = min(ups, downs) <= (0 if alone else 0.02 * max(ups, downs))
+    if one_way and ups >= 8 and (unit in HERTZ or _FREQUENCY.fullmatch(name)):
+        return Role.FREQUENCY
+    if _CALENDAR.fullmatch(name) and ups + downs < 0.01 * len(steps):
+        return Role.CLOCK_PART
+    if not downs and not ups and RATE_NAME.fullmatch(name):
+        return Role.RATE
+    if unit == "rpm" or "rpm" in words(column.heading or ""):
+        return Role.SPEED
+    if _INDEX.fullmatch(name) or (one_way and ups and _INDEX_IF_RISING.fullmatch(name)):
+        return Role.INDEX
+    # A name alone is not enough: a waveform may be called `time` to set it apart from its spectrum.
+    named_time = bool(_TIME.fullmatch(name)) or unit in SECONDS
+    if named_time and (one_way or not alone):
+        return Role.TIME
+    if not alone and _is_process(column):
+        return Role.PROCESS
+    if one_way and max(ups, downs) >= (2 if is_named_time(column) and not downs else 12):
+        return Role.INDEX if np.count_nonzero(steps == 1) > 0.9 * len(steps) else Role.TIME
+    return _role_of_measurement(column, finite)
+
+
+def _is_process(column: Column) -> bool:
+    unit, parts = column.channel.unit, [word for word in words(column.channel.name or "") if word.isalpha()]
+    if unit in UNITS and UNITS[unit][0] != "voltage":
+        return False
+    if unit in PROCESS_UNITS or unit in HERTZ:
+        return True
+    return bool(parts) and (
+        parts[0] in _PROCESS_FIRST_WORDS
+        or parts[-1] in _PROCESS_LAST_WORDS
+        or "".join(parts) in _PROCESS_NAMES
+    )
+
+
+def _role_of_measurement(column: Column, values: np.ndarray) -> Role:
+    label = f"{column.heading or column.variable} {column.unit or ''}"
+    lowest, highest = values.min(), values.max()
+    one_sided = lowest >= 0 or highest <= 0 or "db" in words(label)
+    if re.search(r"/\s*(√|sqrt\(?)?hz", label.lower()) or (one_sided and _SPECTRUM_WORDS & set(words(label))):
+        return Role.SPECTRUM
+    if highest == 1 and lowest in (0, -1) and np.all((values == lowest) | (values == 1)):
+        return Role.DIGITAL
+    # Vibration swings both ways about its mean. Magnitudes have a floor near zero and a few tall peaks.
+    if lowest >= 0 and len(values) >= 64 and np.count_nonzero(values == lowest) < 0.05 * len(values):
+        mean = values.mean()
+        if mean < 0.6 * values.std() and lowest < 0.1 * np.median(values):
+            return Role.SPECTRUM
+    return Role.SIGNAL
+
+
+def _with_clock_parts(seen: Sequence[Seen]) -> list[Seen]:
+    """Whole numbers that hardly change, just before a time column, are its hours, minutes and so on."""
+    marked = list(seen)
+    for index in range(len(marked) - 2, -1, -1):
+        item, following = marked[index], marked[index + 1]
+        if (
+            following.role in (Role.TIME, Role.INDEX, Role.CLOCK_PART)
+            and item.column.source is following.column.source
+            and (
+                item.role in (Role.SIGNAL, Role.DIGITAL)
+                or (item.role is Role.TIME and not item.column.heading)
+            )
+            and np.all(item.probe == np.rint(item.probe))
+            and np.count_nonzero(np.diff(item.probe)) <= 0.02 * len(item.probe)
+        ):
+            marked[index] = replace(item, role=Role.CLOCK_PART)
+    return marked
+
+
+def _with_spectra(seen: Sequence[Seen]) -> list[Seen]:
+    def tables(role: Role) -> set[tuple[str, int]]:
+        return {(item.column.group, len(item.column)) for item in seen if item.role is role}
+
+    # Beside a time column, a rising frequency is the drive's during a run-up.
+    spectral = tables(Role.FREQUENCY) - tables(Role.TIME)
+    return [
+        replace(item, role=Role.SPECTRUM)
+        if item.role is Role.SIGNAL and (item.column.group, len(item.column)) in spectral
+        else item
+        for item in seen
+    ]

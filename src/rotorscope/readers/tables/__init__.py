@@ -1,0 +1,1 @@
+"""Tables as people save them: finding the header and the numbers in delimited text."""

@@ -1,0 +1,158 @@
+"""Working out a table's separator, decimal mark and columns from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rotorscope.errors import InputError
+from rotorscope.readers.limits import require_width
+from rotorscope.readers.tables.cells import MISSING, TWO_WAY_NUMBER, number, quantity, time_of_day
+
+SPACES = " "
+_SAMPLE_ROWS = 32
+_NUMBER = r"[+-]?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?"
+_SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER}(\s+{_NUMBER})+\s*")
+_ONE_COMMA = re.compile(r"\s*[+-]?\d+(,\d+)?([eE][+-]?\d+)?\s*")
+_NUMBER_LIKE = re.compile(r"\(?[+-]?[\d.,]*\d[\d., ]*[-)]?")
+_DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}|\d{4}\.\d{1,2}\.\d{1,2}")
+_SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?')
+
+
+class NoTableError(InputError):
+    """Text without rows of numbers."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    fields: int
+    """Cells in a row, empty ones at its end included."""
+    used: tuple[int, ...]
+    """Positions of the columns of numbers or time stamps."""
+    stamps: tuple[int, ...]
+    encoding: str
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row that is not empty, after the number of lines read so far."""
+    if separator == SPACES:
+        rows = (
+            (count, [cell.strip('"') for cell in _SPACED_CELL.findall(line)])
+            for count, line in enumerate(lines, 1)
+        )
+    else:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return (row for row in rows if any(row[1]))
+
+
+def find_layout(lines: Sequence[str], encoding: str) -> Layout:
+    """The last of these lines are taken as typical, since titles and headers come first."""
+    filled = [line for line in lines[-8 * _SAMPLE_ROWS :] if line.strip(' \t\r\n,;|"')]
+    sample = filled[-min(_SAMPLE_ROWS, (len(filled) + 1) // 2) :]
+    separator = _separator(sample, lines)
+    rows = [cells for _, cells in split_rows(sample, separator)]
+    fields = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+    require_width(fields)
+    columns = [[cells[index] if index < len(cells) else "" for cells in rows] for index in range(fields)]
+    numeric = [index for index, cells in enumerate(columns) if _mostly(map(_is_numeric, cells))]
+    others = (index for index in range(fields) if index not in numeric)
+    stamps = [index for index in others if _mostly(time_of_day(cell) is not None for cell in columns[index])]
+    if not numeric:
+        raise NoTableError(
+            "it holds no rows of numbers, so no time signal. Save one sample in each row and one channel in "
+            "each column. A manifest needs a column called `file`."
+        )
+    if separator == "," and len(numeric) > 1:
+        _require_whole_cells([columns[index] for index in numeric])
+    decimal = _decimal_mark([columns[index] for index in numeric])
+    return Layout(separator, decimal, fields, tuple(sorted(numeric + stamps)), tuple(stamps), encoding)
+
+
+def _mostly(answers: Iterable[object]) -> bool:
+    votes = list(map(bool, answers))
+    return 2 * sum(votes) >= max(1, len(votes))
+
+
+def _is_numeric(cell: str) -> bool:
+    """Oddly written numbers count, so that their column is refused rather than dropped."""
+    if number(cell) is not None:
+        return True
+    if cell.lower() in MISSING or _DATE.fullmatch(cell):
+        return False
+    return bool(_NUMBER_LIKE.fullmatch(cell[:50])) or quantity(cell, large=False)[0] is not None
+
+
+def _separator(sample: Sequence[str], lines: Sequence[str]) -> str:
+    bare = [re.sub(r'"[^"]*"', "0", line) if '"' in line else line for line in sample]
+    for mark in ";|\t":
+        if _mostly(mark in line.strip().rstrip(mark) and f",{mark}" not in line for line in bare):
+            return mark
+    # One column may still have a separator before or after it.
+    for mark in ";\t":
+        if _mostly(mark in line and number(line.strip().strip(mark)) is not None for line in bare):
+            return mark
+    if _mostly(_SPACED_NUMBERS.fullmatch(line) for line in bare):
+        return SPACES
+    if not _mostly("," in line for line in bare):
+        spaced = _mostly(len(line.split()) > 1 and number(line.split()[-1]) is not None for line in bare)
+        return SPACES if spaced else ";"
+    return ";" if _mostly(map(_ONE_COMMA.fullmatch, bare)) and _is_one_column(bare, lines) else ","
+
+
+def _is_one_column(sample: Sequence[str], lines: Sequence[str]) -> bool:
+    """Whether rows such as 12,5 hold one number with a decimal comma, rather than two whole numbers."""
+    rows = [line.strip() for line in lines if line.strip()]
+    numbers = [row for row in rows if _ONE_COMMA.fullmatch(row)]
+    if any(re.search(r"^-0,|,0\d|[eE]", row) for row in numbers):
+        return True
+    if any(re.fullmatch(r"[+-]?\d+,-\d+", row) for row in rows):
+        return False
+    if above := rows[: rows.index(numbers[0])]:
+        return "," not in above[-1]
+    firsts = [int(row.partition(",")[0]) for row in numbers]
+    if firsts == sorted(set(firsts)):
+        return False
+    raise InputError(
+        f"a row such as {numbers[0]} could be one number with a decimal comma, or two whole numbers. Add a "
+        "header row that names each column."
+    )
+
+
+def _require_whole_cells(columns: Sequence[Sequence[str]]) -> None:
+    """Decimal commas between commas cut each number in two, which leaves halves such as -0 and 052."""
+    cells = [cell for column in columns for cell in column]
+    if any("." in cell for cell in cells):
+        return
+    padded = all(len({len(cell.lstrip("-")) for cell in column}) == 1 for column in columns[::2])
+    if "-0" in cells or (not padded and any(re.fullmatch(r"0\d+", cell) for cell in cells)):
+        raise InputError(
+            "it seems to use commas both between cells and as the decimal mark. Save it with semicolons "
+            "between cells, or with decimal points."
+        )
+
+
+def _decimal_mark(columns: Sequence[Sequence[str]]) -> str:
+    certain: Counter[str] = Counter()
+    doubtful: Counter[str] = Counter()
+    for cells in columns:
+        two_way = [cell for cell in cells if TWO_WAY_NUMBER.fullmatch(cell)]
+        rest = [cell for cell in cells if cell not in two_way]
+        if (
+            two_way
+            and rest
+            and all(re.fullmatch(r"[+-]?\d{1,3}", cell) for cell in rest)
+            and max(map(len, rest)) > 2
+        ):
+            raise InputError(
+                f"a value such as {two_way[0]} could have a decimal mark or a thousands separator. Save it "
+                "without thousands separators."
+            )
+        certain.update(
+            "," if cell.rfind(",") > cell.rfind(".") else "." for cell in rest if "," in cell or "." in cell
+        )
+        doubtful.update(cell[-4] for cell in two_way)
+    return next(iter((certain or doubtful).most_common(1)), ".")[0]

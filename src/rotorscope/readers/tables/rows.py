@@ -1,0 +1,159 @@
+"""Parsing rows of samples.
+
+`careful_rows` defines what a table means. The quick parsers take only rows that are entirely regular, and
+give None for anything else.
+"""
+
+import math
+import re
+import warnings
+
+import numpy as np
+
+from rotorscope.errors import InputError
+from rotorscope.readers.failures import truncated
+from rotorscope.readers.tables.cells import MISSING, TWO_WAY_NUMBER, number, time_of_day, times_of_day
+from rotorscope.readers.tables.layout import SPACES, Layout, split_rows
+
+_SUMMARY = re.compile(r"(total|sum|mean|average)s?:?", re.IGNORECASE)
+
+
+class RowError(InputError):
+    """A row that is not a row of samples. `line` counts from the start of the piece that was parsed."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def parse_rows(data: bytes, layout: Layout, *, large: bool) -> np.ndarray:
+    """Whole lines as (rows, used columns). Polars is the quickest, but only repays its import if `large`."""
+    plain = _with_decimal_points(data, layout)
+    if plain is not None:
+        for parser in (polars_rows, numpy_rows) if large and layout.separator != SPACES else (numpy_rows,):
+            if (rows := parser(plain, layout)) is not None:
+                return rows
+    return careful_rows(data, layout)
+
+
+def _with_decimal_points(data: bytes, layout: Layout) -> bytes | None:
+    if layout.decimal == ".":
+        return data
+    # A point among decimal commas may mark thousands, unless a date or text can account for it.
+    if layout.separator == "," or (b"." in data and not layout.stamps and layout.used[-1] < len(layout.used)):
+        return None
+    return data.replace(b",", b".")
+
+
+def numpy_rows(data: bytes, layout: Layout) -> np.ndarray | None:
+    spaced = layout.separator == SPACES
+    lines = data.decode("latin-1").splitlines() if data.isascii() else data.splitlines()
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            rows = np.loadtxt(
+                lines,
+                delimiter=None if spaced else layout.separator,
+                usecols=layout.used,
+                converters=dict.fromkeys(layout.stamps, _stamp) or None,
+                comments=None,
+                quotechar='"',
+                ndmin=2,
+                encoding="latin-1",
+            )
+    except ValueError:
+        return None
+    # With `usecols`, NumPy does not notice rows that have extra cells.
+    cells = len(data.split()) if spaced else data.count(layout.separator.encode()) + len(rows)
+    return rows if cells == len(rows) * layout.fields else None
+
+
+def _stamp(cell: str) -> float:
+    if (seconds := time_of_day(cell)) is None:
+        raise ValueError(cell)
+    return seconds
+
+
+def polars_rows(data: bytes, layout: Layout) -> np.ndarray | None:
+    import polars as pl
+
+    # Polars takes spaces before a number but not after it.
+    if not layout.stamps and b" " in data[:4096]:
+        for mark in (layout.separator.encode(), b"\r", b"\n"):
+            data = data.replace(b" " + mark, mark)
+    numeric = set(layout.used) - set(layout.stamps)
+    schema = {str(index): pl.Float64 if index in numeric else pl.String for index in range(layout.fields)}
+    try:
+        frame = pl.read_csv(data, has_header=False, separator=layout.separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if any(frame[str(index)].has_nulls() for index in layout.used):
+        frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+    frame = frame.select(times_of_day(str(i)) if i in layout.stamps else pl.col(str(i)) for i in layout.used)
+    return None if any(column.has_nulls() for column in frame) else frame.to_numpy()
+
+
+def careful_rows(data: bytes, layout: Layout, *, extra_cells: bool = False) -> np.ndarray:
+    lines = [line.decode(layout.encoding, errors="replace") for line in data.splitlines(keepends=True)]
+    rows = []
+    for line, cells in split_rows(lines, layout.separator):
+        if cells[0].startswith("#") and not cells[0].isupper():
+            continue
+        extra = not extra_cells and any(number(cell) is not None for cell in cells[layout.fields :])
+        if extra or len(cells) <= layout.used[-1]:
+            raise RowError(line, f"has {len(cells)} cell(s) where other rows have {layout.fields}")
+        rows.append([_value(cells[index], index, layout, line) for index in layout.used])
+    return np.array(rows, dtype=np.float64).reshape(-1, len(layout.used))
+
+
+def _value(cell: str, index: int, layout: Layout, line: int) -> float:
+    value = time_of_day(cell) if index in layout.stamps else number(cell)
+    if value is None:
+        if cell.lower() in MISSING:
+            return math.nan
+        raise RowError(line, f"has {cell[:40]!r} in column {index + 1}, which is not a plain number")
+    if layout.decimal not in cell and TWO_WAY_NUMBER.fullmatch(cell):
+        raise RowError(line, f"has {cell!r} in column {index + 1}, which may have a thousands separator")
+    return value
+
+
+def footer_length(tail: bytes, layout: Layout) -> int:
+    """Bytes of totals or remarks below the last row of samples. Raises if that row was cut short."""
+    lines = tail.rstrip(b"\x1a").splitlines(keepends=True)[-32:]
+    rows = list(
+        split_rows((line.decode(layout.encoding, errors="replace") for line in lines), layout.separator)
+    )
+    while rows and _is_remark(rows[-1][1], layout):
+        rows.pop()
+    if len(rows) < 2:
+        return 0
+    last_line, last = rows[-1]
+    if not lines[last_line - 1].endswith((b"\n", b"\r")):
+        final = layout.used[-1]
+        decimals = {
+            len(cells[final].partition(layout.decimal)[2]) for _, cells in rows[1:-1] if len(cells) > final
+        }
+        cut = (
+            len(last) <= final
+            or not last[final]
+            or (
+                len(rows) > 16
+                and len(decimals) == 1
+                and len(last[final].partition(layout.decimal)[2]) < min(decimals)
+            )
+        )
+        if cut:
+            raise truncated("its last row breaks off")
+    return sum(map(len, lines[last_line:])) + len(tail) - len(tail.rstrip(b"\x1a"))
+
+
+def _is_remark(cells: list[str], layout: Layout) -> bool:
+    first = next(cell for cell in cells if cell)
+    if _SUMMARY.fullmatch(first) or (not first[0].isalnum() and first[0] in "#*%="):
+        return first.lower() not in MISSING and not (first.isupper() and first[0] == "#")
+    numbers = sum(number(cell) is not None for cell in cells)
+    return (
+        first[0].isalpha()
+        and first.lower() not in MISSING
+        and len(cells) != layout.fields
+        and numbers < len(layout.used)
+    ) or (first[0].isalpha() and not numbers and len(layout.used) > 1)

@@ -1,0 +1,126 @@
+"""Reading a whole table of samples from delimited text, piece by piece."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from rotorscope.errors import InputError
+from rotorscope.readers.columns import Column, Contents
+from rotorscope.readers.sources import Consecutive
+from rotorscope.readers.tables.decoding import not_text
+from rotorscope.readers.tables.header import read_header
+from rotorscope.readers.tables.layout import Layout, find_layout
+from rotorscope.readers.tables.rows import RowError, careful_rows, footer_length, parse_rows
+from rotorscope.recording import Samples
+
+HEAD_BYTES = 1 << 16
+PIECE_BYTES = 1 << 22
+LARGE_BYTES = 1 << 23
+# Past this, the numbers are not kept but parsed again on demand.
+KEPT_BYTES = 1 << 28
+
+
+@dataclass(frozen=True, eq=False)
+class _PieceOnDisk:
+    path: Path
+    layout: Layout
+    offset: int
+    size: int
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, rows: slice, /) -> np.ndarray:
+        return _parsed(self)[rows]
+
+
+@lru_cache(maxsize=2)
+def _parsed(piece: _PieceOnDisk) -> np.ndarray:
+    with piece.path.open("rb") as file:
+        file.seek(piece.offset)
+        rows = parse_rows(file.read(piece.size), piece.layout, large=True)
+    if len(rows) != piece.length:
+        raise InputError("it has changed since it was opened. Wait until it has been written in full.")
+    return rows
+
+
+def read_table(file: BinaryIO, encoding: str, *, path: Path | None = None, group: str = "") -> Contents:
+    """`path` is where the same bytes can be read again. Line ends must be single bytes in the encoding."""
+    size = file.seek(0, os.SEEK_END)
+    raw_lines = _head(file, size)
+    lines = [line.decode(encoding, errors="replace").lstrip("\ufeff") for line in raw_lines]
+    layout = find_layout(lines, encoding)
+    header = read_header(lines, layout)
+    file.seek(max(0, size - HEAD_BYTES))
+    end = size - footer_length(file.read(), layout)
+    # The first row may carry extra cells, such as a logger's averages.
+    opening = header.lines + next(
+        i for i, line in enumerate(lines[header.lines :], 1) if line.strip(" \t\r\n,;|")
+    )
+    start = offset = sum(map(len, raw_lines[: header.lines]))
+    try:
+        first = "".join(lines[header.lines : opening]).encode(encoding, errors="replace")
+        pieces: list[Samples] = [careful_rows(first, layout, extra_cells=True)]
+        start += sum(map(len, raw_lines[header.lines : opening]))
+        for offset, data in _pieces(file, start, end):
+            rows = parse_rows(data, layout, large=size > LARGE_BYTES)
+            on_disk = path and size > KEPT_BYTES and _PieceOnDisk(path, layout, offset, len(data), len(rows))
+            pieces.append(on_disk or rows)
+    except RowError as error:
+        line = sum(len(data.splitlines()) for _, data in _pieces(file, 0, offset)) + error.line
+        where = f"row {line} of sheet {group}" if group else f"line {line}"
+        raise InputError(f"{where} {error}. Correct or remove it, or export the file again.") from None
+    source, facts = Consecutive(pieces), header.facts
+    columns = [
+        Column(
+            source,
+            index,
+            header.names.get(position) or None,
+            "s" if position in layout.stamps else header.units.get(position),
+            facts.rate,
+            rpm=facts.rpm,
+            group=group,
+            number=position + 1,
+            shared_unit=facts.unit(),
+        )
+        for index, position in enumerate(layout.used)
+    ]
+    return Contents(columns, header.warnings)
+
+
+def _head(file: BinaryIO, size: int) -> list[bytes]:
+    """The first lines: enough of them to tell rows from titles, even if they are long."""
+    for length in (HEAD_BYTES, 32 * HEAD_BYTES):
+        file.seek(0)
+        head = file.read(length)
+        lines = head.splitlines(keepends=True)
+        if b"\0" in head[:1024]:
+            raise not_text()
+        if size <= length:
+            return lines
+        if len(lines) > 100:
+            break
+    if len(lines) < 3:
+        raise InputError(
+            "its lines are too long. Save one sample in each row and one channel in each column."
+        )
+    return lines[:-1]
+
+
+def _pieces(file: BinaryIO, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+    """Whole lines, a few megabytes at a time, each with its offset."""
+    while start < end:
+        file.seek(start)
+        data = file.read(min(PIECE_BYTES, end - start))
+        if start + PIECE_BYTES < end:
+            data = data[: data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1 or len(data)]
+        if not data:
+            return
+        yield start, data
+        start += len(data)

@@ -1,0 +1,113 @@
+"""Columns from the named arrays of a MAT, NPZ or HDF5 file."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rotorscope.readers.columns import Column, Contents, epoch_seconds
+from rotorscope.readers.facts import read_facts
+from rotorscope.readers.failures import no_time_signal
+from rotorscope.readers.limits import require_width
+from rotorscope.recording import Samples
+
+# Shorter arrays are settings, not signals.
+SHORTEST_SIGNAL = 32
+
+Address = tuple[str, ...]
+
+
+def signal_shape(shape: tuple[int, ...]) -> tuple[int, int] | None:
+    """Samples and channels of an array whose longer side is time, or None if it cannot be a signal."""
+    sides = sorted((side for side in shape if side != 1), reverse=True)
+    if len(sides) not in (1, 2) or sides[0] < SHORTEST_SIGNAL or 0 in sides:
+        return None
+    return sides[0], sides[1] if len(sides) == 2 else 1
+
+
+@dataclass
+class Variables:
+    """Gathers a file's arrays and small values, each under its address from the root."""
+
+    signals: list[tuple[Address, Samples, int, str | None]] = field(default_factory=list)
+    settings: dict[Address, list[tuple[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    passed_over: set[str] = field(default_factory=set)
+    visited: int = 0
+
+    def visit(self) -> None:
+        self.visited += 1
+        require_width(self.visited)
+
+    def add(self, address: Address, value: Any) -> None:
+        """Add a value that is in memory: an array, or a dict or list of more."""
+        self.visit()
+        if isinstance(value, np.ndarray) and value.dtype.names:
+            value = {name: value[name] for name in value.dtype.names}
+        elif isinstance(value, np.ndarray) and value.dtype == object:
+            value = list(value.ravel())
+        if isinstance(value, dict):
+            for name, item in value.items():
+                self.add((*address, name), item)
+        elif isinstance(value, list) and not all(np.isscalar(item) for item in value):
+            for number, item in enumerate(value, 1):
+                self.add((*address, str(number)), item)
+        else:
+            self._add_array(address, np.asarray(value))
+
+    def _add_array(self, address: Address, array: np.ndarray) -> None:
+        shape = signal_shape(array.shape)
+        if shape is None or array.dtype.kind not in "fiuMm":
+            self.pass_over(array.shape, array.dtype)
+            if array.size <= 1024:
+                self.settings[address[:-1]].append((address[-1], array))
+            return
+        array, timed = np.squeeze(array), array.dtype.kind in "Mm"
+        rows = (array if len(array) == shape[0] else array.T).reshape(shape)
+        self.signals.append(
+            (address, epoch_seconds(rows) if timed else rows, shape[1], "s" if timed else None)
+        )
+
+    def pass_over(self, shape: tuple[int, ...], dtype: np.dtype) -> None:
+        if max(shape, default=0) >= SHORTEST_SIGNAL and dtype.kind in "cfiu":
+            spectral = dtype.kind == "c"
+            self.passed_over.add("a complex spectrum" if spectral else "arrays of over two dimensions")
+
+    def contents(self) -> Contents:
+        if not self.signals:
+            small = f"text, settings or arrays of fewer than {SHORTEST_SIGNAL} numbers"
+            raise no_time_signal(" and ".join(sorted(self.passed_over)) or small)
+        require_width(sum(width for _, _, width, _ in self.signals))
+        holders = {address[:depth] for address, *_ in self.signals for depth in range(len(address) + 1)}
+        columns = []
+        for address, source, width, unit in self.signals:
+            levels = []
+            for depth in range(len(address), -1, -1):
+                levels += [self.settings.get(address[:depth], []), self._notes(address[:depth], holders)]
+            facts = read_facts(*levels, signal=address[-1])
+            own_unit = len(facts.units) > 1 or read_facts(levels[0]).units
+            names = facts.names if len(facts.names) == width > 1 else (address[-1],) if width == 1 else ()
+            columns += [
+                Column(
+                    source,
+                    index,
+                    names[index] if names else None,
+                    unit or (facts.unit(index, width) if own_unit else None),
+                    facts.rate,
+                    rpm=facts.rpm,
+                    group="/".join(address[:-1]),
+                    variable=address[-1],
+                    shared_unit=facts.unit(),
+                )
+                for index in range(width)
+            ]
+        return Contents(columns)
+
+    def _notes(self, parent: Address, holders: set[Address]) -> list[tuple[str, Any]]:
+        """The settings in the parent's groups that hold no signal, such as `meta`."""
+        return [
+            setting
+            for address, settings in self.settings.items()
+            if address[: len(parent)] == parent and address[: len(parent) + 1] not in holders
+            for setting in settings
+        ]
