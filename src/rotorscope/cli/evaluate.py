@@ -21,6 +21,7 @@ from rotorscope.cli.printing import print_json
 
 if TYPE_CHECKING:
     from rotorscope.evaluation import Evaluation
+    from rotorscope.report.page import Table
 
 TestNoise = Annotated[
     list[float] | None,
@@ -100,15 +101,20 @@ def print_evaluation(evaluation: "Evaluation") -> None:
 
     for result in evaluation.results:
         print(_wrapped(evaluation.summary_of(result)))
-    tables = [score_tables.overall(evaluation.results), score_tables.by_noise(evaluation.results)]
+    _print_tables([*score_tables.overall(evaluation.results), score_tables.by_noise(evaluation.results)])
     for result in evaluation.results:
-        tables += [score_tables.by_class(result), score_tables.confusion(result)]
-        tables.append(score_tables.by_group(result, evaluation.split.by, MOST_PRINTED_ROWS))
-    for table in tables:
-        if table.rows:
-            print(f"\n{table.caption}\n{table.as_text()}")
+        if len(evaluation.results) > 1:
+            print(f"\n== {result.method} ==")
+        groups = score_tables.by_group(result, evaluation.split.by, MOST_PRINTED_ROWS)
+        _print_tables([score_tables.by_class(result), score_tables.confusion(result), groups])
     _print_list("What this score shows", evaluation.explanation.shows)
     _print_list("What it does not show", evaluation.explanation.limits)
+
+
+def _print_tables(tables: Sequence["Table"]) -> None:
+    for table in tables:
+        if table.rows:
+            print(f"\n{_wrapped(table.caption)}\n{table.as_text()}")
 
 
 def _print_list(title: str, items: Sequence[str]) -> None:

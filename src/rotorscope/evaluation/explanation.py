@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rotorscope.evaluation.trials import ANOMALOUS, HEALTHY
 from rotorscope.methods.training import UNKNOWN
-from rotorscope.scoring.splits import RECORDING, TIME, TRAINING_SHARE, Split, cells_of, listed
+from rotorscope.scoring.splits import GROUPINGS, RECORDING, TIME, TRAINING_SHARE, Split, cells_of, listed
 
 FEW_GROUPS = 30
 _UNSEEN = {"specimen": "another bearing, gear or machine", "condition": "another load or speed"}
@@ -40,30 +40,21 @@ def explain_split(split: Split, expected: Mapping[str, str]) -> Explanation:
             f"{len(split.folds)} rounds that each trained a new model on the rest."
         ]
     shows.append("The split was made before any window was cut, so no test sample was used in training.")
-    limits = list(_exceptions(split))
+    limits = [*_exceptions(split), *_familiar_files(split)]
     for column, unseen in _UNSEEN.items():
-        if column == split.by:
+        # A column of the user's own may well be a load or a speed.
+        if column == split.by or (column == "condition" and split.by not in (*GROUPINGS, TIME)):
             continue
-        shared = _on_both_sides(split, cells_of(split.items, column))
+        shared, meaning = _on_both_sides(split, cells_of(split.items, column)), _MEANINGS[column]
         if shared is None:
             limits.append(
                 f"Whether it works on {unseen}: the data does not name every recording's {column}. To test "
-                f"that, give each class two or more in a manifest column `{column}`."
+                f"that, give each class two or more in a manifest's {column} column."
             )
         elif shared:
-            limits.append(
-                f"Whether it works on {unseen}: {_MEANINGS[column]} in the test were in training too."
-            )
+            limits.append(f"Whether it works on {unseen}: {meaning} in the test were in training too.")
         else:
-            shows.append(f"The test's {_MEANINGS[column]} were all new to the model as well.")
-    if split.by == TIME:
-        limits.insert(
-            0, "Whether it works on a new recording. Expect a lower score there, perhaps far lower."
-        )
-    elif _on_both_sides(split, [item.origin or str(index) for index, item in enumerate(split.items)]):
-        limits.append(
-            "Whether it works on a new file: rows cut from one file were on both sides of the split."
-        )
+            shows.append(f"The test's {meaning} were all new to the model as well.")
     if split.blank:
         limits.append(
             f"Anything about {_named(split, split.blank)}, left out because their group is not known."
@@ -93,9 +84,8 @@ def explain_model(split: Split, expected: Mapping[str, str], seen: Collection[in
     if seen:
         shows.append(f"Left out because the model was trained on them: {_named(split, sorted(seen))}.")
     limits = [
-        "Whether it works on another bearing, machine, load or speed, unless you know that these are. The "
-        "model "
-        "cannot tell if they are excerpts of its training files, or come from the same specimens."
+        "Whether it works on another bearing, machine, load or speed, unless you know that these recordings "
+        "come from one. The model cannot tell that, nor recognise excerpts of its training files."
     ]
     return Explanation("On the recordings given", shows, [*limits, *_about_the_test(split, expected)])
 
@@ -108,9 +98,18 @@ def _exceptions(split: Split) -> Iterator[str]:
         how = "in time" if grouping == TIME else f"by {grouping}"
         yield (
             f"How {listed(names)} would do on a new {split.by}. With no second {split.by} known, "
-            f"{'that class was' if len(names) == 1 else 'those classes were'} split {how}, which is an "
-            "easier test."
+            f"{'that class was' if len(names) == 1 else 'those classes were'} split {how}"
+            f"{'' if grouping == GROUPINGS[0] else ', which is an easier test'}."
         )
+
+
+def _familiar_files(split: Split) -> Iterator[str]:
+    if split.by == TIME:
+        yield "Whether it works on a new recording. Expect a lower score there, perhaps far lower."
+    elif _on_both_sides(split, [item.origin or str(index) for index, item in enumerate(split.items)]):
+        yield "Whether it works on a new file: rows cut from one file were on both sides of the split."
+    elif split.by == RECORDING:
+        yield "Anything beyond one measurement, if a class's files are pieces of one long recording."
 
 
 def _on_both_sides(split: Split, cells: Sequence[str]) -> bool | None:
@@ -133,7 +132,7 @@ def _about_the_test(split: Split, expected: Mapping[str, str]) -> Iterator[str]:
     verdicts = Counter(expected[split.items[part.item].label] for part in tested)
     if foreign := [label for label, verdict in expected.items() if verdict == UNKNOWN]:
         yield (
-            f"That the model can name {listed(foreign)}. It has no such class, so only `unknown` counts as "
+            f"That the model can name {listed(foreign)}. It has no such class, so only unknown counts as "
             "right."
         )
     if set(verdicts) == {HEALTHY}:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,16 @@ class Tally(NamedTuple):
     recording_accuracy: float
     windows: int
     window_accuracy: float
+
+
+class Cost(NamedTuple):
+    """Means over the models. None where a method does not count something."""
+
+    parameters: float | None
+    multiply_accumulates: float | None
+    training_seconds: float | None
+    window_seconds: float
+    seconds_per_window: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +97,9 @@ class Result:
         tallies = _tallies(self.predictions, lambda each: each.snr_db)
         return {snr_db: tally for snr_db, tally in tallies.items() if snr_db is not None}
 
-    @property
-    def spread(self) -> float | None:
-        """The standard deviation of the accuracy per window over the repeats."""
-        accuracies = [tally.window_accuracy for tally in self.by_repeat]
+    def spread(self, per: Literal["recording", "window"] = "window") -> float | None:
+        """The standard deviation of the accuracy over the repeats, if there are several."""
+        accuracies = [getattr(tally, f"{per}_accuracy") for tally in self.by_repeat]
         return stdev(accuracies) if len(accuracies) > 1 else None
 
     @property
@@ -98,31 +107,29 @@ class Result:
         return fmean(each.verdict == UNKNOWN for each in self.clean)
 
     @property
-    def cost(self) -> dict[str, float | None]:
-        """Means over the models. None where a method does not count something."""
-
+    def cost(self) -> Cost:
         def mean(key: str) -> float | None:
             known = [card.training[key] for card in self.cards if card.training.get(key) is not None]
             return fmean(known) if known else None
 
-        return {
-            "parameters": mean("parameters"),
-            "multiply_accumulates": mean("multiply_accumulates"),
-            "training_seconds": mean("seconds"),
-            "seconds_per_window": sum(each.seconds for each in self.clean) / self.windows.count,
-        }
+        return Cost(
+            mean("parameters"),
+            mean("multiply_accumulates"),
+            mean("seconds"),
+            fmean(each.window_seconds for each in self.clean),
+            sum(each.seconds for each in self.clean) / self.windows.count,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "method": self.method,
-            "recordings": self.recordings.to_dict(),
-            "windows": self.windows.to_dict(),
+            "recordings": self.recordings.to_dict() | {"accuracy_sd": self.spread("recording")},
+            "windows": self.windows.to_dict() | {"accuracy_sd": self.spread("window")},
             "unknown_share": self.unknown_share,
             "groups": [{"group": group, **tally._asdict()} for group, tally in self.by_group.items()],
             "noise": [{"snr_db": snr_db, **tally._asdict()} for snr_db, tally in self.by_noise.items()],
             "repeats": [tally._asdict() for tally in self.by_repeat],
-            "spread": self.spread,
-            **self.cost,
+            **self.cost._asdict(),
         }
 
 

@@ -56,5 +56,5 @@ def next_steps(diagnosis: Diagnosis) -> list[str]:
     if diagnosis.fault is not None and diagnosis.confidence < LOW_CONFIDENCE:
         steps.append("The confidence is low, so confirm this with a longer recording before acting on it.")
     if diagnosis.not_checked:
-        steps.append("Some faults could not be checked, and are not ruled out. See the list below.")
+        steps.append("Some faults could not be checked, and are not ruled out.")
     return steps

@@ -130,7 +130,7 @@ def details(source: Source, diagnosis: Diagnosis, model: Model | None) -> list[B
     ]
     try:
         recording = opened(source) if model is None else matched(opened(source), model.card.channels)
-        blocks += _pictures(recording, diagnosis)
+        blocks += _pictures(recording, diagnosis, None if model is None else model.card.healthy)
     except (RotorscopeError, OSError) as error:
         blocks.append(f"There are no plots: {error}")
     if diagnosis.probabilities:
@@ -140,14 +140,15 @@ def details(source: Source, diagnosis: Diagnosis, model: Model | None) -> list[B
     return blocks
 
 
-def _pictures(recording: Recording, diagnosis: Diagnosis) -> list[Block]:
+def _pictures(recording: Recording, diagnosis: Diagnosis, healthy: str | None) -> list[Block]:
     telling = max(
         diagnosis.timeline, key=lambda at: (at.verdict == diagnosis.verdict, at.confidence), default=None
     )
-    stretch = signal_figures.excerpt(recording, (telling.start + telling.stop) / 2 if telling else 0.0)
+    around = (telling.start + telling.stop) / 2 if telling else 0.0
+    stretch = signal_figures.excerpt(recording, around)
     channel = signal_figures.clearest_channel(stretch)
     rpm, stressed = diagnosis.rpm or recording.machine.rpm, suspects(diagnosis)
-    whole = f"{recording.duration:,.4g} s at {recording.rate:,.6g} Hz."
+    whole = f"All {recording.duration:,.5g} s at {recording.rate:,.6g} Hz, and below it the marked stretch."
     if len(recording.channels) > 1:
         whole += f" All plots show channel {recording.channel_names[channel]}, where impacts are clearest."
     span = f" From {stretch.offset:,.1f} to {stretch.offset + stretch.duration:,.1f} s." * (
@@ -163,8 +164,12 @@ def _pictures(recording: Recording, diagnosis: Diagnosis) -> list[Block]:
     envelope = signal_figures.envelope_spectrum(stretch, channel, rpm=rpm, stressed=stressed)
     pictures: list[Block] = [
         Picture("Envelope spectrum", envelope, f"How often impacts repeat. {marks}{span}"),
-        Picture("Waveform", signal_figures.waveform(recording, channel), whole),
-        Picture("Spectrum", signal_figures.spectrum(stretch, channel), f"Where the energy lies.{span}"),
+        Picture("Waveform", signal_figures.waveform(recording, channel, around=around), whole),
+        Picture(
+            "Spectrum",
+            signal_figures.spectrum(stretch, channel),
+            f"Tones show as lines, and resonances as humps.{span}",
+        ),
     ]
     if rpm:
         caption = "Imbalance raises the first line, misalignment the second, and looseness a whole row."
@@ -175,7 +180,9 @@ def _pictures(recording: Recording, diagnosis: Diagnosis) -> list[Block]:
     pictures.append(Picture("Recurrence plots", signal_figures.recurrence_plots(stretch, channel), caption))
     if diagnosis.timeline:
         caption = "A lasting fault gives the same verdict throughout."
-        pictures.append(Picture("Verdict over time", signal_figures.timeline(diagnosis.timeline), caption))
+        pictures.append(
+            Picture("Verdict over time", signal_figures.timeline(diagnosis.timeline, healthy), caption)
+        )
     return pictures
 
 

@@ -141,9 +141,9 @@ def _flattened(features: np.ndarray, method: str) -> np.ndarray:
     return TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(reduced)
 
 
-def plot_grid(plots: Mapping[str, np.ndarray], columns: int = 4) -> Figure:
+def plot_grid(plots: Mapping[str, np.ndarray], columns: int | None = None) -> Figure:
     """Named recurrence plots: (3, size, size) in colour, or (size, size) with 1 as black."""
-    columns = min(columns, max(2, len(plots)))
+    columns = columns or (2 if len(plots) in (1, 2, 4) else 3 if len(plots) <= 9 else 4)
     rows, side = -(-len(plots) // columns), WIDTH / columns
     figure = new_figure(rows * (side + 0.25))
     for position, (name, plot) in enumerate(plots.items(), 1):

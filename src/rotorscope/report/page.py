@@ -33,6 +33,8 @@ class Table:
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
     sortable: bool = False
+    half: bool = False
+    """True for a table narrow enough to stand beside another block."""
 
     @property
     def numeric(self) -> list[bool]:

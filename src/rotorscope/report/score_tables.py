@@ -1,65 +1,95 @@
 """Tables of scores, for pages and for the terminal."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rotorscope.evaluation import Result
 from rotorscope.report.page import Cell, Table, number, percent
+from rotorscope.scoring.metrics import Scores
+
+_WEIGHTS = "Average accuracy (the mean recall), precision, F1 and AUC weigh every class equally."
 
 
-def overall(results: Sequence[Result]) -> Table:
-    repeated = any(result.spread is not None for result in results)
-    header = ["Method", "Per", "Count", "Accuracy", "Average accuracy", "Kappa", "Precision", "F1", "AUC"]
-    rows = []
-    for result in results:
-        for unit, scores in (("recording", result.recordings), ("window", result.windows)):
-            row: list[str | Cell] = [result.method, unit, number(scores.count), percent(scores.accuracy)]
-            row += [percent(scores.average_accuracy), number(scores.kappa, ".3f"), percent(scores.precision)]
-            row += [percent(scores.f1), number(scores.auc, ".3f")]
-            rows.append(row + [percent(result.spread if unit == "window" else None)] * repeated)
-    caption = "Scores. Average accuracy (the mean recall), precision, F1 and AUC weigh every class equally."
-    spread = " Counts cover all repeats, and SD is that of the accuracy between them."
-    return Table(header + ["SD"] * repeated, rows, caption + spread * repeated)
+def overall(results: Sequence[Result]) -> list[Table]:
+    """One method's scores in one table, or several methods side by side in two."""
+    if len(results) == 1:
+        (only,) = results
+        columns = {"Recordings": only.recordings, "Windows": only.windows}
+        tables = [_metrics(columns, [only.spread("recording"), only.spread("window")], _WEIGHTS)]
+    else:
+        recordings = {result.method: result.recordings for result in results}
+        windows = {result.method: result.windows for result in results}
+        tables = [
+            _metrics(recordings, [result.spread("recording") for result in results], "Per recording."),
+            _metrics(windows, [result.spread("window") for result in results], f"Per window. {_WEIGHTS}"),
+        ]
+    return [replace(table, half=len(results) < 3) for table in tables]
+
+
+def _metrics(columns: dict[str, Scores], spreads: Sequence[float | None], caption: str) -> Table:
+    scores = columns.values()
+    rows = {
+        "Tested": [number(each.count) for each in scores],
+        "Accuracy": [percent(each.accuracy) for each in scores],
+        "Average accuracy": [percent(each.average_accuracy) for each in scores],
+        "Kappa": [number(each.kappa, ".3f") for each in scores],
+        "Precision": [percent(each.precision) for each in scores],
+        "F1": [percent(each.f1) for each in scores],
+        "AUC": [number(each.auc, ".3f") for each in scores],
+    }
+    if spreads[0] is not None:
+        rows["Accuracy's SD over repeats"] = [percent(spread) for spread in spreads]
+        caption += " Counts cover all repeats."
+    return Table(["Score", *columns], [[name, *cells] for name, cells in rows.items()], caption)
+
+
+def costs(results: Sequence[Result]) -> Table:
+    spent = [result.cost for result in results]
+    rows = {
+        "Parameters": [number(cost.parameters, ",.0f") for cost in spent],
+        "Multiply-accumulates": [number(cost.multiply_accumulates, ",.0f") for cost in spent],
+        "Training, s": [number(cost.training_seconds, ",.1f") for cost in spent],
+        "Window, s": [number(cost.window_seconds, ".3g") for cost in spent],
+        "Time per window, ms": [number(1000 * cost.seconds_per_window, ",.2f") for cost in spent],
+    }
+    return Table(
+        ["Cost", *(result.method for result in results)],
+        [[name, *cells] for name, cells in rows.items()],
+        "For one model. Times were measured in this run, and include any warm-up.",
+        half=len(results) < 3,
+    )
 
 
 def by_class(result: Result) -> Table:
-    rows = [
+    windows = result.windows.classes
+    rows: list[list[str | Cell]] = [
         [
             label,
             _right_of(whole.recall, whole.support),
-            percent(window.precision),
-            percent(window.recall),
-            percent(window.f1),
-            number(window.auc, ".3f"),
+            percent(windows[label].precision),
+            percent(windows[label].recall),
+            percent(windows[label].f1),
+            number(windows[label].auc, ".3f"),
         ]
-        for (label, whole), window in zip(
-            result.recordings.classes.items(), result.windows.classes.values(), strict=True
-        )
+        for label, whole in result.recordings.classes.items()
     ]
-    header = ["Class", "Recordings right", "Precision", "Recall", "F1", "AUC"]
-    return Table(header, rows, f"{result.method} by class. The last four columns are per window.")
+    header = ["Class", "Right", "Precision", "Recall", "F1", "AUC"]
+    return Table(header, rows, "By class: the recordings that were right, then scores per window.", half=True)
 
 
 def by_group(result: Result, grouping: str, most: int) -> Table:
-    rows = [
-        [
-            group,
-            _right_of(tally.recording_accuracy, tally.recordings),
-            number(tally.windows),
-            percent(tally.window_accuracy),
-        ]
+    rows: list[list[str | Cell]] = [
+        [group, _right_of(tally.recording_accuracy, tally.recordings), percent(tally.window_accuracy)]
         for group, tally in list(result.by_group.items())[:most]
     ]
-    order = (
-        "the worst first"
-        if len(rows) == len(result.by_group)
-        else f"the worst {most} of {len(result.by_group):,}"
-    )
-    header = [grouping.capitalize(), "Recordings right", "Windows", "Windows right"]
-    return Table(header, rows, f"{result.method} by test group, {order}.", sortable=True)
+    total = len(result.by_group)
+    order = "the worst first" if total <= most else f"the worst {most} of {total:,}"
+    header = [grouping.capitalize(), "Recordings right", "Windows right"]
+    return Table(header, rows, f"By test group, {order}.", sortable=True, half=True)
 
 
 def by_noise(results: Sequence[Result]) -> Table:
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             result.method,
             number(snr_db, "g"),
@@ -69,35 +99,17 @@ def by_noise(results: Sequence[Result]) -> Table:
         for result in results
         for snr_db, tally in result.by_noise.items()
     ]
-    header = ["Method", "Signal to noise, dB", "Recordings right", "Windows right"]
-    return Table(header, rows, "With white noise added to the test recordings.")
+    header = ["Method", "SNR, dB", "Recordings right", "Windows right"]
+    return Table(header, rows, "With white noise added to the test recordings.", half=True)
 
 
 def confusion(result: Result) -> Table:
     scores = result.windows
-    rows = [
+    rows: list[list[str | Cell]] = [
         [label, *(number(count) for count in counts)]
         for label, counts in zip(scores.classes, scores.confusion.tolist(), strict=False)
     ]
-    return Table(
-        ["", *scores.labels], rows, f"{result.method}: windows by truth (down) and verdict (across)."
-    )
-
-
-def costs(results: Sequence[Result]) -> Table:
-    rows = []
-    for result in results:
-        cost = result.cost
-        counts = [number(cost[key], ",.0f") for key in ("parameters", "multiply_accumulates")]
-        times = [
-            number(cost["training_seconds"], ",.1f"),
-            number(1000 * (cost["seconds_per_window"] or 0), ".3g"),
-        ]
-        rows.append([result.method, *counts, *times])
-    header = ["Method", "Parameters", "Multiply-accumulates", "Training, s", "Per window, ms"]
-    return Table(
-        header, rows, "The cost of one model, as timed in this run. Methods differ in window length."
-    )
+    return Table(["", *scores.labels], rows, "Windows, by truth (down) and verdict (across).")
 
 
 def _right_of(share: float, count: int) -> Cell:

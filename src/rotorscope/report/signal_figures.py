@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rotorscope.diagnosis.result import Moment
+from rotorscope.diagnosis.result import NO_BEARING_FAULT, Moment
 from rotorscope.dsp.envelope import envelope_spectrum as envelope_of
 from rotorscope.dsp.spectra import amplitude_spectrum
 from rotorscope.dsp.windows import window_length
 from rotorscope.recording import Recording
 from rotorscope.report.figures import plot_grid
-from rotorscope.report.style import INK, RULE, SOFT, add_legend, colour, new_chart, plain
+from rotorscope.report.style import (
+    COLOURS,
+    INK,
+    RULE,
+    SOFT,
+    add_legend,
+    colour,
+    new_chart,
+    new_figure,
+    plain,
+    styled,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,11 +34,12 @@ EXCERPT_SAMPLES = 1 << 18
 DRAWN_POINTS = 700
 HARMONICS = 3
 PLOT_SAMPLES, PLOT_SIZE = 800, 160
-_MOST_VECTOR_MOMENTS = 200
+_MOST_VECTOR_MOMENTS = 100
+_GREEN, _GREY = COLOURS[2], "#9aa4af"
 
 
 def excerpt(recording: Recording, around: float = 0.0) -> Recording:
-    """An unbroken stretch of bounded length in memory, near a time in seconds from the start of the file."""
+    """An unbroken stretch of bounded length, near a time in seconds from the start of the file."""
     runs = recording.runs()
     longest = max(map(len, runs))
     run = min(
@@ -47,8 +60,25 @@ def clearest_channel(recording: Recording) -> int:
     )
 
 
-def waveform(recording: Recording, channel: int = 0) -> Figure:
-    """The whole recording, drawn from the extremes of short stretches so that no impact is lost."""
+def waveform(recording: Recording, channel: int = 0, *, around: float = 0.0) -> Figure:
+    """The whole recording, over a close-up of some revolutions near `around` seconds."""
+    figure = new_figure(3.1)
+    whole, close = figure.subplots(2, height_ratios=(2, 3))
+    styled(whole, "", "").fill_between(*_outline(recording, channel), color=colour(0), linewidth=0.5)
+    window = _middle(excerpt(recording, around), 2 * _plot_length(recording))
+    seconds = window.offset + np.arange(len(window)) / window.rate
+    styled(close, "Time, s", _amplitude_label(recording, channel))
+    close.plot(seconds, window.samples[:, channel], color=colour(0), linewidth=0.5)
+    close.ticklabel_format(useOffset=False)
+    close.locator_params(axis="x", nbins=5)
+    whole.axvspan(seconds[0], seconds[-1], color=colour(4), alpha=0.6)
+    whole.margins(x=0)
+    close.margins(x=0)
+    return figure
+
+
+def _outline(recording: Recording, channel: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Times, and the extremes of the short stretch from each, so that no impact is lost."""
     step = -(-len(recording) // DRAWN_POINTS)
     starts = np.arange(0, len(recording), step)
     lowest, highest, done = np.full(len(starts), np.inf), np.full(len(starts), -np.inf), 0
@@ -58,11 +88,7 @@ def waveform(recording: Recording, channel: int = 0) -> Figure:
         lowest[bins] = np.minimum(lowest[bins], np.minimum.reduceat(block[:, channel], edges))
         highest[bins] = np.maximum(highest[bins], np.maximum.reduceat(block[:, channel], edges))
         done += len(block)
-    figure, axes = new_chart("Time, s", _amplitude_label(recording, channel))
-    seconds = recording.offset + starts / recording.rate
-    axes.fill_between(seconds, lowest, highest, color=colour(0), linewidth=0.5)
-    axes.margins(x=0)
-    return figure
+    return recording.offset + starts / recording.rate, lowest, highest
 
 
 def spectrum(recording: Recording, channel: int = 0) -> Figure:
@@ -97,8 +123,10 @@ def envelope_spectrum(
     lines = {name: order * (rpm or 0) / 60 for name, order in orders.items()}
     top = min(hertz[-1], 1.15 * HARMONICS * max(lines.values()) if bearing and rpm else (rpm or 3000) / 3)
     figure, axes = new_chart("Frequency, Hz", "Power over the noise floor")
-    axes.plot(*_peaks(hertz[hertz <= top], prominence[hertz <= top]), color=INK, linewidth=0.8, zorder=3)
-    axes.set(xlim=(0, top), ylim=(0, 1.1 * prominence[hertz <= top].max(initial=20)))
+    # The lowest bins hold slow changes of level, not impacts.
+    shown = (hertz <= top) & (np.arange(len(hertz)) > 5)
+    axes.plot(*_peaks(hertz[shown], prominence[shown]), color=INK, linewidth=0.8, zorder=3)
+    axes.set(xlim=(0, top), ylim=(0, 1.1 * prominence[shown].max(initial=20)))
     handles = []
     for index, (name, frequency) in enumerate(lines.items()):
         strong = name in stressed
@@ -121,12 +149,8 @@ def recurrence_images(recording: Recording, channel: int = 0) -> tuple[np.ndarra
     """The rainbow and the binary plot of one window from the middle of the recording."""
     from rotorscope.recurrence import binary_plot, rainbow_plot
 
-    signal = _signal(recording, channel)
-    length = min(
-        window_length(PLOT_SAMPLES, recording.rate, recording.machine.rpm), 4 * PLOT_SAMPLES, len(signal)
-    )
-    window = signal[(len(signal) - length) // 2 :][None, :length]
-    size = min(PLOT_SIZE, length - 2)
+    window = _middle(excerpt(recording), _plot_length(recording)).samples[:, channel]
+    size = min(PLOT_SIZE, len(window) - 2)
     binary = binary_plot(window, dimension=3, delay=1, recurrence_rate=0.1, size=size)
     return rainbow_plot(window, size=size)[0], binary[0]
 
@@ -135,24 +159,36 @@ def recurrence_plots(recording: Recording, channel: int = 0) -> Figure:
     return plot_grid(dict(zip(("rainbow", "binary"), recurrence_images(recording, channel), strict=True)))
 
 
-def timeline(moments: Sequence[Moment]) -> Figure:
+def timeline(moments: Sequence[Moment], healthy: str | None = None) -> Figure:
     """Each stretch of a diagnosis as a bar in its verdict's colour, as high as its confidence."""
     from matplotlib.collections import PolyCollection
 
-    figure, axes = new_chart("Time, s", "Confidence")
+    figure, axes = new_chart("Time, s", "Confidence", height=2.2)
     starts, stops, verdicts, confidences = map(np.array, zip(*moments, strict=True))
     # Overlapping stretches would hide each other, and a bar with no confidence would not show.
     stops, heights = np.minimum(stops, np.append(starts[1:], np.inf)), np.maximum(confidences, 0.02)
     corners = np.stack([[starts, starts, stops, stops], [0 * heights, heights, heights, 0 * heights]]).T
     names, many = list(dict.fromkeys(verdicts)), len(moments) > _MOST_VECTOR_MOMENTS
-    for index, name in enumerate(names):
-        bars = PolyCollection(list(corners[verdicts == name]), facecolor=colour(index), rasterized=many)
+    calm = dict.fromkeys((healthy, "healthy", NO_BEARING_FAULT), _GREEN) | {"unknown": _GREY}
+    alarming = cycle(own for own in (*COLOURS[1:], COLOURS[0]) if own != _GREEN)
+    for name in names:
+        fill = calm.get(name) or next(alarming)
+        bars = PolyCollection(list(corners[verdicts == name]), facecolor=fill, rasterized=many)
         bars.set(edgecolor="face" if many else "white", linewidth=0.3 if many else 0.6)
         axes.add_collection(bars)
     axes.set(xlim=(starts[0], stops[-1]), ylim=(0, 1.03))
     axes.yaxis.set_major_formatter("{x:.0%}")
     add_legend(figure, axes.collections, [plain(name) for name in names])
     return figure
+
+
+def _plot_length(recording: Recording) -> int:
+    return min(window_length(PLOT_SAMPLES, recording.rate, recording.machine.rpm), 4 * PLOT_SAMPLES)
+
+
+def _middle(recording: Recording, length: int) -> Recording:
+    start = max(0, (len(recording) - length) // 2)
+    return recording.part(start, start + length)
 
 
 def _signal(recording: Recording, channel: int) -> np.ndarray:

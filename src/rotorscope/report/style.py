@@ -45,13 +45,16 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
 
 def new_chart(x_label: str, y_label: str, height: float = 2.7, width: float = WIDTH) -> tuple[Figure, Axes]:
     figure = new_figure(height, width)
-    axes = figure.add_subplot()
+    return figure, styled(figure.add_subplot(), x_label, y_label)
+
+
+def styled(axes: Axes, x_label: str, y_label: str) -> Axes:
     axes.set_xlabel(x_label, size=FONT_SIZE, color=SOFT)
     axes.set_ylabel(y_label, size=FONT_SIZE, color=SOFT)
     axes.tick_params(labelsize=FONT_SIZE, color=RULE, labelcolor=SOFT, which="both")
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(RULE)
-    return figure, axes
+    return axes
 
 
 def add_legend(figure: Figure, handles: Iterable[Any], labels: Sequence[str]) -> None:

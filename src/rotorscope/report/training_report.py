@@ -11,6 +11,7 @@ from rotorscope.methods.model import Card, Model
 from rotorscope.report import figures, score_tables
 from rotorscope.report.page import Block, Bullets, Finding, Picture, Section, Tone, write_page
 from rotorscope.report.signal_figures import recurrence_images
+from rotorscope.report.style import WIDTH
 from rotorscope.scoring.metrics import as_percent
 from rotorscope.scoring.splits import TIME, listed
 
@@ -57,7 +58,7 @@ def evaluation_sections(evaluation: Evaluation, final: Card | None = None) -> li
     title = "Methods side by side" if len(results) > 1 else "Scores"
     sections = [
         Section("", limits),
-        Section(title, [score_tables.overall(results), score_tables.costs(results)]),
+        Section(title, [*score_tables.overall(results), score_tables.costs(results)]),
     ]
     for result in results:
         sections.append(Section(f"{result.method} in detail", _in_detail(evaluation, result, final)))
@@ -71,12 +72,14 @@ def evaluation_sections(evaluation: Evaluation, final: Card | None = None) -> li
 
 def _in_detail(evaluation: Evaluation, result: Result, final: Card | None) -> list[Block]:
     scores, items = result.windows, evaluation.split.items
-    matrix = figures.confusion_matrix(scores)
-    caption = "Test windows. Those off the diagonal were misjudged."
     blocks: list[Block] = [
         score_tables.by_class(result),
-        Picture("Confusion matrix", matrix, caption, wide=matrix.get_figwidth() > figures.WIDTH),
+        score_tables.by_group(result, evaluation.split.by, MOST_GROUPS),
     ]
+    for unit, counted in (("recordings", result.recordings), ("windows", scores)):
+        matrix = figures.confusion_matrix(counted)
+        caption, wide = f"The {unit} off the diagonal were misjudged.", matrix.get_figwidth() > WIDTH
+        blocks.append(Picture(f"Confusion matrix of {unit}", matrix, caption, wide))
     if scores.roc:
         caption = (
             "Each class against the rest, per window. The top left corner is perfect, and the diagonal is "
@@ -90,12 +93,15 @@ def _in_detail(evaluation: Evaluation, result: Result, final: Card | None) -> li
         blocks.append(Picture("t-SNE of the features", scatter, caption))
     card = final if final is not None and final.method == result.method else result.cards[0]
     if history := card.training.get("history"):
-        whose = "Of the saved model." if card is final else "Of the first model." * (len(result.cards) > 1)
+        whose = (
+            "Of the saved model."
+            if card is final
+            else "Of the first round's model." * (len(result.cards) > 1)
+        )
         caption = f"Validation data is set aside from the training data, and is not the test. {whose}"
         blocks.append(Picture("Loss", figures.learning_curves(history, "loss"), caption))
         blocks.append(Picture("Accuracy", figures.learning_curves(history, "accuracy"), whose))
-    blocks.append(score_tables.by_group(result, evaluation.split.by, MOST_GROUPS))
-    if not history:
+    else:
         blocks.append(f"{result.method} is not trained in epochs, so it has no loss and accuracy curves.")
     return blocks
 
