@@ -78,7 +78,7 @@ def _pipelined(pool: Pool, items: Iterator[Any]) -> Iterator[Any]:
     waiting: deque[Any] = deque()
     size = 1
     while True:
-        while len(waiting) < 4 * pool.workers and (batch := list(islice(items, size))):
+        while len(waiting) < 2 * pool.workers and (batch := list(islice(items, size))):
             waiting.append(pool.submit(batch))
         if not waiting:
             return

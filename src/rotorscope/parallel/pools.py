@@ -1,6 +1,7 @@
 """The two kinds of workers, behind one interface."""
 
 import logging
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
@@ -46,13 +47,22 @@ def local_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
     threads = str(max(1, core_count() // workers))
     limits = dict.fromkeys(_THREAD_VARIABLES, threads)
     executor = ProcessPoolExecutor(workers, initializer=install, initargs=("", function), env=limits)
+    last = None
+
+    def submit(batch: list[Any]) -> Any:
+        nonlocal last
+        return (last := executor.submit(run_batch, "", batch))
+
     try:
-        yield Pool(workers, partial(executor.submit, run_batch, ""), lambda future: future.result())
+        yield Pool(workers, submit, lambda future: future.result())
     except BrokenExecutor as error:
         raise RotorscopeError(
             "A worker process died, most likely for lack of memory. Run again with fewer --jobs."
         ) from error
     finally:
+        # loky prints a traceback if it is killed before it has queued every batch. It has room for ours.
+        while last and not (last.running() or last.done()):
+            time.sleep(0.001)
         executor.shutdown(kill_workers=True)
 
 
