@@ -84,8 +84,8 @@ class Chooser:
             if item.role in (*_AXES, Role.SPECTRUM, Role.EMPTY):
                 signals = [self._address(other) for other in self.seen if other.role is Role.SIGNAL]
                 raise InputError(
-                    f"{item.column.title} is {item.role.value}, not a time signal. Column numbers count every "
-                    f"column. The signals that --channel can name are: {_shortened(signals, ', ') or 'none'}."
+                    f"{item.column.title} is {item.role.value}, not a time signal. Column numbers count "
+                    f"every column. Give --channel one of: {_shortened(signals, ', ') or 'none'}."
                 )
         if len(set(chosen)) < len(chosen):
             raise InputError(f"--channel {request} names a channel twice. Name each once.")

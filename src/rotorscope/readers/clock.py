@@ -21,6 +21,8 @@ UNEVEN_RATE_TOLERANCE = 0.05
 _PLAUSIBLE_RATES = 95.0, 1e6
 _EPOCH_SECONDS = 9e8, 4.2e9
 _SUBSECOND_UNITS = ("s", "ms", "us", "ns")
+# Spreadsheets count time in days.
+_DAY = 86400.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,18 +96,18 @@ def _unit_seconds(axis: Seen, step: float, rate: float | None) -> float:
     if (unit := axis.column.channel.unit) in SECONDS:
         return SECONDS[unit]
     lengths = [SECONDS[name] for name in _SUBSECOND_UNITS]
-    if rate:
-        fitting = [length for length in (*lengths, 86400.0) if 0.5 < rate * step * length < 2]
-        return fitting[0] if fitting else 1.0
     for length in lengths:
         if _EPOCH_SECONDS[0] < axis.probe[0] * length < _EPOCH_SECONDS[1] and 1e-6 < step * length < 0.2:
             return length
+    if rate:
+        return next((length for length in (*lengths, _DAY) if 0.5 < rate * step * length < 2), 1.0)
     if _PLAUSIBLE_RATES[0] <= 1 / step <= _PLAUSIBLE_RATES[1]:
         return 1.0
     raise InputError(
         f"its time column ({axis.column.title}) has no unit and steps by {step:.6g}: the rate is "
-        f"{1 / step:.6g} Hz if that is seconds, and {1e3 / step:.6g} Hz if milliseconds. Give --rate, or head "
-        "the column `time (s)` or `time (ms)`. If the column is frequency, this is a spectrum, not a time signal."
+        f"{1 / step:.6g} Hz if that is seconds, and {1e3 / step:.6g} Hz if milliseconds. Give --rate, or "
+        "head the column `time (s)` or `time (ms)`. If the column is frequency, this is a spectrum and "
+        "not a time signal."
     )
 
 
@@ -119,7 +121,7 @@ def _clock_face(axis: Seen, companions: Sequence[Seen]) -> _ClockFace | None:
     if len(parts) >= 2 and top < 61 and not whole:
         parts, fraction = parts[-2:], 1.0
     elif len(parts) == 3 and top <= 1e6:
-        fraction = SECONDS[unit] if unit in SECONDS else 1e-3 if top <= 1000 else 1e-6
+        fraction = SECONDS.get(unit or "", 1e-3 if top <= 1000 else 1e-6)
     else:
         return None
     if any(not 0 <= part.probe.min() <= part.probe.max() <= 60 for part in parts):

@@ -46,7 +46,7 @@ def _entries(path: Path, options: ReadOptions) -> list[Entry]:
     entries = list(_walk(path, options, None, skipped, set()))
     if not entries:
         raise InputError(
-            f"{path}: the folder holds no recordings and no manifest.csv. These are read: {' '.join(FORMATS)}."
+            f"{path}: the folder holds no recordings and no manifest. These are read: {' '.join(FORMATS)}."
         )
     if skipped:
         shown = ", ".join(map(str, skipped[:3])) + (", ..." if len(skipped) > 3 else "")
@@ -57,7 +57,7 @@ def _entries(path: Path, options: ReadOptions) -> list[Entry]:
 def _walk(
     folder: Path, options: ReadOptions, label: str | None, skipped: list[Path], above: set[Path]
 ) -> Iterator[Entry]:
-    """A folder's manifest if it has one. Otherwise its files, labelled by the first subfolder on their way."""
+    """A folder's manifest if it has one. Otherwise its files, labelled by their first subfolder."""
     if folder.resolve() in above:
         return
     try:
@@ -85,7 +85,7 @@ def _walk(
 
 
 def _with_one_spelling(entries: list[Entry]) -> list[Entry]:
-    """`Inner` and `inner ` are one class. Two spellings of a specimen would put it on both sides of a split."""
+    """`Inner` and `inner ` are one class. A specimen spelt two ways would leak across a split."""
     labels = _commonest_spellings(entry.label for entry in entries if entry.label)
     cells = defaultdict(list)
     for entry in entries:

@@ -162,7 +162,7 @@ def _part(recording: Recording, options: ReadOptions) -> Recording:
     stop = round(min(options.stop or recording.duration, 2 * recording.duration) * recording.rate)
     if start >= len(recording):
         raise InputError(
-            f"start is {options.start:g} s, and it ends at {recording.duration:g} s. Give start and stop in seconds."
+            f"start is {options.start:g} s, and it ends at {recording.duration:g} s. Give seconds."
         )
     part = recording.part(start, stop)
     if stop > len(recording) + 1:

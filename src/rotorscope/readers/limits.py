@@ -33,8 +33,8 @@ def require_small_archive(path: Path) -> None:
 def require_channels(channels: int) -> None:
     if channels > MAX_CHANNELS:
         raise InputError(
-            f"it has {channels:,} channels, and the limit is {MAX_CHANNELS}. Pick some with --channel. If its "
-            "rows are separate recordings, save each in a file of its own."
+            f"it has {channels:,} channels, and the limit is {MAX_CHANNELS}. Pick some with --channel. If "
+            "its rows are separate recordings, save each in a file of its own."
         )
 
 
@@ -52,6 +52,6 @@ def require_length(values: int, path: Path) -> None:
         raise InputError(f"it is too large: {values:,} values, and the limit is {MAX_VALUES:,}. Split it.")
     if values > MAX_LOADED_BYTES // 4 and values > MAX_COMPRESSION * path.stat().st_size:
         raise InputError(
-            f"it is too large: it claims {values:,} values, past the limit of {MAX_COMPRESSION} for each byte "
-            "of the file. No measured signal packs so tightly. Export it again."
+            f"it is too large: it claims {values:,} values, past the limit of {MAX_COMPRESSION} for each "
+            "byte of the file. No measured signal packs so tightly. Export it again."
         )

@@ -14,11 +14,11 @@ from rotorscope.readers.columns import split_unit, words
 from rotorscope.readers.entry import Entry
 from rotorscope.readers.facts import RATE_NAME
 from rotorscope.readers.failures import naming
-from rotorscope.readers.formats import is_recording_file
+from rotorscope.readers.formats import FORMATS, is_recording_file
 from rotorscope.readers.limits import MAX_MANIFEST_BYTES
 from rotorscope.readers.options import ReadOptions
 from rotorscope.readers.tables.cells import MISSING, number, quantity
-from rotorscope.readers.tables.decoding import decoded
+from rotorscope.readers.tables.decoding import decoded, read_head
 from rotorscope.units import HERTZ, SECONDS, known_unit
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -44,6 +44,8 @@ _NUMBER_UNITS = {
 _HEAD_BYTES = 8192
 _HEAD_ROWS = 64
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w*")
+
+_SWALLOWED_ROW = re.compile(rf"[\r\n].*\.({'|'.join(suffix[1:] for suffix in FORMATS)})\b", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
 
@@ -89,7 +91,7 @@ def _table(path: Path, certain: bool) -> tuple[_Header, list[Row]] | None:
         heads = [text.decode() for _, text in sheets_as_text(path, rows=_HEAD_ROWS)]
     else:
         with path.open("rb") as file:
-            heads = [decoded(file.read(_HEAD_BYTES))]
+            heads = [decoded(read_head(file, _HEAD_BYTES))]
     for sheet, head in enumerate(heads):
         if not re.search("file|path", head, re.IGNORECASE):
             continue
@@ -175,9 +177,11 @@ def _entry(
     try:
         if len(values) < needed or any(values[len(header.names) :]):
             raise InputError(
-                f"it has {len(values)} cells, and the header has {len(header.names)}. Keep a separator for each "
-                "empty cell, and put quotes around a cell that holds one."
+                f"it has {len(values)} cells, and the header has {len(header.names)}. Keep a separator "
+                "for each empty cell, and put quotes around a cell that holds one."
             )
+        if any(_SWALLOWED_ROW.search(cell) for cell in values):
+            raise InputError("a cell opens a quote that takes in the rows below. Close or remove it.")
         if not file:
             raise InputError("its `file` cell is empty. Name a recording, or remove the row.")
         units = dict(zip(header.names, header.units, strict=True))

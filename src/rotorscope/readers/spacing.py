@@ -14,6 +14,7 @@ from rotorscope.recording import BLOCK_VALUES, Samples
 # With jitter, a step this many times the usual one is a gap. On an exact clock, one lost sample is.
 GAP_STEPS = 3.0
 _JITTER_IGNORED = 0.02
+_HALF_DAY = 43200
 _MAX_UNEVEN_ROWS = MAX_LOADED_BYTES // 32
 
 
@@ -36,7 +37,8 @@ def measure_spacing(stamps: Samples) -> Spacing | None:
         return spacing
     if len(stamps) > _MAX_UNEVEN_ROWS:
         raise InputError(
-            f"its time column is uneven or has gaps, and the limit for that is {_MAX_UNEVEN_ROWS:,} rows. Split it."
+            f"its time stamps are uneven or have gaps, and the limit is then {_MAX_UNEVEN_ROWS:,} rows. "
+            "Split it."
         )
     times = stamps[:][:, 0].astype(np.float64)
     if not np.isfinite(times).all():
@@ -44,8 +46,12 @@ def measure_spacing(stamps: Samples) -> Spacing | None:
         raise InputError(
             f"its time column has no value (NaN) at sample {row}. Fill it in, or remove the row."
         )
-    times -= times[0]
     steps = np.diff(times)
+    times -= times[0]
+    # A time of day starts again at midnight, or on a 12-hour clock at one.
+    if (turns := (steps < -1000) & (steps % _HALF_DAY < 1)).any():
+        steps[turns] %= _HALF_DAY
+        times[1:] = np.cumsum(steps)
     if np.count_nonzero(steps < 0) > max(1, 0.02 * len(steps)):
         raise InputError("its time column runs backwards. Sort the rows by time, with the oldest first.")
     if not np.any(steps > 0):
@@ -106,6 +112,9 @@ def _resolution(sample: np.ndarray) -> float:
     noise = float(np.spacing(np.abs(sample).max().astype(np.promote_types(sample.dtype, np.float32))))
     # Stamps are often computed in single precision, whatever they are stored in.
     coarsest = max(2 * noise, 1.2e-7 * float(np.ptp(sample)))
+    single = float(np.spacing(np.float32(np.abs(sample).max())))
+    if np.abs(sample - sample.astype(np.float32)).max() <= 0.05 * single < 0.01 * np.ptp(sample):
+        coarsest = max(coarsest, 2 * single)
     quanta = 10.0 ** np.arange(9, -10, -1)[:, None]
     for values in (sample[:64], sample[-64:]):
         if np.ptp(values) == 0:

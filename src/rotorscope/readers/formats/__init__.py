@@ -30,6 +30,6 @@ def is_recording_file(path: StrPath) -> bool:
 def read_contents(path: Path) -> Contents:
     if not is_recording_file(path):
         raise InputError(
-            f"its extension is not that of a known format. Convert or rename it to one of: {' '.join(FORMATS)}."
+            f"its extension is not a known one. Convert or rename it to one of: {' '.join(FORMATS)}."
         )
     return import_module(f"{__name__}.{FORMATS[path.suffix.lower()]}").read(path)

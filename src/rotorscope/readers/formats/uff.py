@@ -78,7 +78,7 @@ def _is_time_record(record: dict[str, Any]) -> bool:
 
 
 def _names(records: list[dict[str, Any]]) -> list[str | None]:
-    """Programs put the channel's name in different fields, so the first that tells the records apart is used."""
+    """Programs put the name in different fields, so the first that tells the records apart is used."""
     for key in ("id1", "rsp_ent_name"):
         names = [record[key].strip() for record in records]
         if len(set(names)) == len(names) and not {"", "NONE"} & set(names):

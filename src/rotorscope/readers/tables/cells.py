@@ -1,6 +1,7 @@
 """Numbers and times of day, as they are written in cells."""
 
 import re
+import unicodedata
 from typing import TYPE_CHECKING
 
 from rotorscope.units import known_unit
@@ -11,10 +12,9 @@ if TYPE_CHECKING:
 MISSING = frozenset(("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"))
 # Thousands to some and a fraction to others.
 TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+SPREADSHEET_ERROR = re.compile(r"###+|#N/A|#\S+[!?]")
 
-_GROUPED = re.compile(
-    r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' \u00a0\u202f])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?"
-)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
 _NUMBER_THEN_UNIT = re.compile(r"(.*?[\d.])\s*([^\d\s.,].*|1/min)")
 # Only the time of day is read, so the order of day and month never matters.
 _TIME_OF_DAY = r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?"
@@ -28,7 +28,7 @@ def number(cell: str) -> float | None:
     try:
         return float(cell.replace(",", "."))
     except ValueError:
-        text = cell.strip().replace("\N{MINUS SIGN}", "-")
+        text = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
     if not TWO_WAY_NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
         text = text.replace(grouped["mark"], "")
     return number(text) if text != cell else None

@@ -7,13 +7,13 @@ from itertools import islice
 
 from rotorscope.errors import InputError
 from rotorscope.readers.facts import Facts, read_facts
-from rotorscope.readers.tables.cells import MISSING, number, time_of_day
+from rotorscope.readers.tables.cells import MISSING, SPREADSHEET_ERROR, number, quantity, time_of_day
 from rotorscope.readers.tables.layout import Layout, split_rows
 from rotorscope.units import known_unit
 
-_SETTING = re.compile(
-    r"([^\W\d][\w ()\[\]/]{0,60}?)\s*[:=]\s*([^:=;\t]*?[^\s:=;,])(?=\s*(?:$|[;\t]|,\s|,+$|\s\w+\s*[:=]))"
-)
+_FRACTION = re.compile(r"\d[.,]\d")
+# `name: value` or `name = value`, up to the end, a separator or the next such pair.
+_SETTING = re.compile(r"([^\W\d][\w ()\[\]/]{0,60}?)\s*[:=]\s*([^:=;]+?)\s*(?=$|;|,\s|\s\w+\s*[:=])")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def read_header(lines: Sequence[str], layout: Layout) -> Header:
     names: list[str] = []
     units: list[str] = []
     for cells in reversed(above):
-        if not names and _fits(cells, layout) and read_facts(settings([cells])) == Facts():
+        if not names and _could_head(cells, layout) and read_facts(settings([cells])) == Facts():
             if units or not _are_units(cells):
                 names = cells
             else:
@@ -47,12 +47,9 @@ def read_header(lines: Sequence[str], layout: Layout) -> Header:
         for index, name in enumerate(names)
         if name and index not in layout.used and _is_blank(lines, layout, index)
     ]
-    if (
-        above
-        and len(above[-1]) == layout.fields > 2
-        and all(number(cell) is not None for cell in above[-1][1:])
-    ):
-        warnings.append(f"The row that begins with {above[-1][0]!r} was taken for part of the header.")
+    last = above[-1] if above and above[-1] is not names else []
+    if len(last) == layout.fields > 1 and all(_FRACTION.search(cell) for cell in last[1:]):
+        warnings.append(f"The row that begins with {last[0]!r} was taken for part of the header.")
     return Header(count, dict(enumerate(names)), dict(enumerate(units)), facts, warnings)
 
 
@@ -61,11 +58,7 @@ def settings(rows: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
     found = []
     for row in rows:
         cells = [cell for cell in row if cell]
-        found += (
-            _SETTING.findall(" ".join(cells)[:500])
-            if len(cells) == 1
-            else _SETTING.findall(",".join(cells)[:500])
-        )
+        found += _SETTING.findall("; ".join(cells)[:500])
         for index, cell in enumerate(cells[:-1]):
             key, value, following = (
                 cell.strip("#%:= "),
@@ -80,73 +73,65 @@ def settings(rows: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
 
 
 def _rows_above(lines: Sequence[str], layout: Layout) -> tuple[int, list[list[str]]]:
+    """The number of lines before the samples, and the rows in them."""
     above: list[list[str]] = []
     passed = 0
     for end, cells in split_rows(lines, layout.separator):
-        if _is_sample(cells, layout):
+        if not _is_sample(cells, layout):
+            above.append(_uncommented(cells, layout))
+        else:
             following = [row for _, row in islice(split_rows(lines[end:], layout.separator), 3)]
             if _numbers_the_columns(cells, following):
-                return end, above
-            # A row of settings may stand under its own names, above the table's header.
-            if not (above and following and len(cells) > 1 and _fits(following[0], layout)):
+                return end, [*above, [""] * len(cells)]
+            if not (above and following and len(cells) > 1 and _could_head(following[0], layout)):
                 return passed, above
-            if len(above[-1]) == len(cells):
-                above += [list(pair) for pair in zip(above.pop(), cells, strict=True)]
-        else:
-            above.append(
-                [cells[0].lstrip("#% "), *cells[1:]]
-                if cells[0] not in ("#", "%")
-                else _uncommented(cells, layout)
-            )
+            # These are settings under their own names, and the table's header is still to come.
+            above += [list(pair) for pair in zip(above.pop(), cells, strict=False)]
         passed = end
-    raise InputError(
-        "its rows have different numbers of cells, and none is a whole row of samples. Export it again."
-    )
+    raise InputError("none of its first rows is a whole row of samples. Export it again.")
 
 
 def _uncommented(cells: list[str], layout: Layout) -> list[str]:
-    """A lone # heads a column of row numbers, or else begins a comment."""
-    return ["", *cells[1:]] if len(cells) == layout.fields else cells[1:] or [""]
+    """A lone # either heads a column of row numbers or begins a comment."""
+    first = cells[0].lstrip("#% ")
+    return cells[1:] if cells[0] and not first and len(cells) > layout.fields else [first, *cells[1:]]
 
 
 def _is_sample(cells: Sequence[str], layout: Layout) -> bool:
-    """The first filled cell decides, so that a damaged first row is refused and not taken for a header."""
-    filled = [
-        index for index in layout.used if index < len(cells) and cells[index].lower() not in MISSING - {"nan"}
-    ]
-    if not filled or cells[0].startswith(("#", "%")) or 2 * len(cells) <= layout.used[-1] + 1:
+    """A damaged first row counts too, so that it is refused and not taken for part of the header."""
+    first, *others = (cells[index] if index < len(cells) else "" for index in layout.used)
+    comment = cells[0].startswith(("#", "%")) and not SPREADSHEET_ERROR.fullmatch(cells[0])
+    if comment or 2 * len(cells) <= layout.used[-1] + 1:
         return False
-    if filled[0] in layout.stamps:
-        return time_of_day(cells[filled[0]]) is not None and any(
-            number(cells[i]) is not None for i in filled[1:]
-        )
-    if filled[0] > 0 and len(filled) < len(layout.used) and cells[0]:
-        return False
-    return number(cells[filled[0]]) is not None
+    has_numbers = any(number(cell) is not None for cell in others)
+    if layout.used[0] in layout.stamps and time_of_day(first) is not None:
+        return has_numbers or (first[0].isdigit() and len(cells) == layout.fields and len(set(cells)) > 1)
+    if number(first) is not None:
+        # With text in the first column, a setting such as `Rate,12000` has a number in the right place.
+        return layout.used[0] == 0 or (all(others) and read_facts(settings([cells])) == Facts())
+    if first.lower() in MISSING or SPREADSHEET_ERROR.fullmatch(first):
+        return has_numbers
+    return bool(_FRACTION.search(first)) and (has_numbers or quantity(first, large=False)[0] is not None)
 
 
 def _numbers_the_columns(cells: Sequence[str], following: Sequence[Sequence[str]]) -> bool:
     """pandas heads unnamed columns 0, 1, 2."""
     filled = [cell for cell in cells if cell]
-    counted = filled in ([str(start + index) for index in range(len(filled))] for start in (0, 1))
     fractional = all(re.search("[.,]", row[len(cells) - 1]) for row in following if len(row) >= len(cells))
-    return counted and (not cells[0] or (len(filled) > 1 and fractional))
+    return _counts_up(filled) and (not cells[0] or (len(filled) > 1 and fractional))
 
 
-def _fits(cells: Sequence[str], layout: Layout) -> bool:
-    """Whether a row could head the columns: words over most of them, and no numbers."""
+def _could_head(cells: Sequence[str], layout: Layout) -> bool:
+    """Whether a row has words over most of the columns, and no numbers but those of channels."""
     over = [cells[index] for index in layout.used if index < len(cells) and cells[index]]
-    wordy = all(number(cell) is None for cell in over) or (
-        len(over) > 2
-        and all(map(str.isdecimal, over[1:]))
-        and number(over[0]) is None
-        and len(set(over)) == len(over)
-    )
-    return (
-        wordy
-        and 2 * len(over) >= len(layout.used)
-        and len(cells) >= max(layout.used[-1], min(2, len(layout.used)))
-    )
+    numbers = [cell for cell in over if number(cell) is not None]
+    wordy = not numbers or (numbers == over[1:] and _counts_up(numbers) and len(numbers) > 1)
+    wide = len(cells) >= max(layout.used[-1], min(2, len(layout.used)))
+    return wordy and wide and 2 * len(over) >= len(layout.used)
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    return list(cells) in ([str(start + index) for index in range(len(cells))] for start in (0, 1))
 
 
 def _are_units(cells: Sequence[str]) -> bool:
@@ -156,6 +141,7 @@ def _are_units(cells: Sequence[str]) -> bool:
 
 
 def _is_blank(lines: Sequence[str], layout: Layout, index: int) -> bool:
-    return all(
-        index >= len(cells) or not cells[index] for _, cells in split_rows(lines[-2:], layout.separator)
+    rows = split_rows(lines[-32:], layout.separator)
+    return 2 * sum(1 for _, cells in rows if "".join(cells[index : index + 1]).lower() not in MISSING) < min(
+        16, len(lines) // 2
     )

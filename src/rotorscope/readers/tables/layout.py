@@ -8,14 +8,16 @@ from dataclasses import dataclass
 
 from rotorscope.errors import InputError
 from rotorscope.readers.limits import require_width
-from rotorscope.readers.tables.cells import MISSING, TWO_WAY_NUMBER, number, quantity, time_of_day
+from rotorscope.readers.tables.cells import TWO_WAY_NUMBER, number, time_of_day
 
 SPACES = " "
+# A line of nothing else is an empty row.
+FILLER = ' \t\r\n,;|"'
 _SAMPLE_ROWS = 32
 _NUMBER = r"[+-]?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?"
 _SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER}(\s+{_NUMBER})+\s*")
 _ONE_COMMA = re.compile(r"\s*[+-]?\d+(,\d+)?([eE][+-]?\d+)?\s*")
-_NUMBER_LIKE = re.compile(r"\(?[+-]?[\d.,]*\d[\d., ]*[-)]?")
+_ODD_NUMBER = re.compile(r"([^\w]|\w{1,4}\s?[:=]){0,4}\d[\d., ]*(e[+-]?\d+)?[^\d.]{0,8}2?", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}|\d{4}\.\d{1,2}\.\d{1,2}")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?')
 
@@ -46,19 +48,19 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list
     else:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return (row for row in rows if any(row[1]))
+    return (row for row in rows if "".join(row[1]).strip(FILLER))
 
 
 def find_layout(lines: Sequence[str], encoding: str) -> Layout:
     """The last of these lines are taken as typical, since titles and headers come first."""
-    filled = [line for line in lines[-8 * _SAMPLE_ROWS :] if line.strip(' \t\r\n,;|"')]
+    filled = [line for line in lines[-8 * _SAMPLE_ROWS :] if line.strip(FILLER)]
     sample = filled[-min(_SAMPLE_ROWS, (len(filled) + 1) // 2) :]
     separator = _separator(sample, lines)
     rows = [cells for _, cells in split_rows(sample, separator)]
     fields = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     require_width(fields)
     columns = [[cells[index] if index < len(cells) else "" for cells in rows] for index in range(fields)]
-    numeric = [index for index, cells in enumerate(columns) if _mostly(map(_is_numeric, cells))]
+    numeric = [index for index, cells in enumerate(columns) if _is_numeric(cells)]
     others = (index for index in range(fields) if index not in numeric)
     stamps = [index for index in others if _mostly(time_of_day(cell) is not None for cell in columns[index])]
     if not numeric:
@@ -77,22 +79,21 @@ def _mostly(answers: Iterable[object]) -> bool:
     return 2 * sum(votes) >= max(1, len(votes))
 
 
-def _is_numeric(cell: str) -> bool:
+def _is_numeric(cells: Sequence[str]) -> bool:
     """Oddly written numbers count, so that their column is refused rather than dropped."""
-    if number(cell) is not None:
+    if _mostly(number(cell) is not None for cell in cells):
         return True
-    if cell.lower() in MISSING or _DATE.fullmatch(cell):
-        return False
-    return bool(_NUMBER_LIKE.fullmatch(cell[:50])) or quantity(cell, large=False)[0] is not None
+    odd = {cell for cell in cells if _ODD_NUMBER.fullmatch(cell[:50]) and not _DATE.fullmatch(cell)}
+    return 2 * len(odd) > len(cells)
 
 
 def _separator(sample: Sequence[str], lines: Sequence[str]) -> str:
-    bare = [re.sub(r'"[^"]*"', "0", line) if '"' in line else line for line in sample]
+    bare = [re.sub(r'"[^"]*"', "0.0", line) if '"' in line else line for line in sample]
     for mark in ";|\t":
         if _mostly(mark in line.strip().rstrip(mark) and f",{mark}" not in line for line in bare):
             return mark
     # One column may still have a separator before or after it.
-    for mark in ";\t":
+    for mark in ";|\t":
         if _mostly(mark in line and number(line.strip().strip(mark)) is not None for line in bare):
             return mark
     if _mostly(_SPACED_NUMBERS.fullmatch(line) for line in bare):

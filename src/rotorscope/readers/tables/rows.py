@@ -7,12 +7,20 @@ give None for anything else.
 import math
 import re
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
 from rotorscope.errors import InputError
 from rotorscope.readers.failures import truncated
-from rotorscope.readers.tables.cells import MISSING, TWO_WAY_NUMBER, number, time_of_day, times_of_day
+from rotorscope.readers.tables.cells import (
+    MISSING,
+    SPREADSHEET_ERROR,
+    TWO_WAY_NUMBER,
+    number,
+    time_of_day,
+    times_of_day,
+)
 from rotorscope.readers.tables.layout import SPACES, Layout, split_rows
 
 _SUMMARY = re.compile(r"(total|sum|mean|average)s?:?", re.IGNORECASE)
@@ -93,12 +101,12 @@ def polars_rows(data: bytes, layout: Layout) -> np.ndarray | None:
 
 
 def careful_rows(data: bytes, layout: Layout, *, extra_cells: bool = False) -> np.ndarray:
-    lines = [line.decode(layout.encoding, errors="replace") for line in data.splitlines(keepends=True)]
+    lines = _decoded(data.splitlines(keepends=True), layout)
     rows = []
     for line, cells in split_rows(lines, layout.separator):
-        if cells[0].startswith("#") and not cells[0].isupper():
+        if cells[0].startswith("#") and not SPREADSHEET_ERROR.fullmatch(cells[0]):
             continue
-        extra = not extra_cells and any(number(cell) is not None for cell in cells[layout.fields :])
+        extra = not extra_cells and any(re.match(r"[-+.]*\d", cell) for cell in cells[layout.fields :])
         if extra or len(cells) <= layout.used[-1]:
             raise RowError(line, f"has {len(cells)} cell(s) where other rows have {layout.fields}")
         rows.append([_value(cells[index], index, layout, line) for index in layout.used])
@@ -118,42 +126,38 @@ def _value(cell: str, index: int, layout: Layout, line: int) -> float:
 
 def footer_length(tail: bytes, layout: Layout) -> int:
     """Bytes of totals or remarks below the last row of samples. Raises if that row was cut short."""
-    lines = tail.rstrip(b"\x1a").splitlines(keepends=True)[-32:]
-    rows = list(
-        split_rows((line.decode(layout.encoding, errors="replace") for line in lines), layout.separator)
-    )
+    lines = tail.splitlines(keepends=True)[-32:]
+    rows = list(split_rows(_decoded(lines, layout), layout.separator))
     while rows and _is_remark(rows[-1][1], layout):
         rows.pop()
     if len(rows) < 2:
         return 0
-    last_line, last = rows[-1]
-    if not lines[last_line - 1].endswith((b"\n", b"\r")):
-        final = layout.used[-1]
-        decimals = {
-            len(cells[final].partition(layout.decimal)[2]) for _, cells in rows[1:-1] if len(cells) > final
-        }
-        cut = (
-            len(last) <= final
-            or not last[final]
-            or (
-                len(rows) > 16
-                and len(decimals) == 1
-                and len(last[final].partition(layout.decimal)[2]) < min(decimals)
-            )
-        )
-        if cut:
-            raise truncated("its last row breaks off")
-    return sum(map(len, lines[last_line:])) + len(tail) - len(tail.rstrip(b"\x1a"))
+    last_line = rows[-1][0]
+    if not lines[last_line - 1].endswith((b"\n", b"\r")) and _breaks_off(
+        [cells for _, cells in rows], layout
+    ):
+        raise truncated("its last row breaks off")
+    return sum(map(len, lines[last_line:]))
+
+
+def _breaks_off(rows: Sequence[list[str]], layout: Layout) -> bool:
+    """The last cell is missing, or has fewer decimals than all those above it."""
+    final = layout.used[-1]
+    *above, last = (cells[final] if len(cells) > final else "" for cells in rows)
+    decimals = {len(cell.partition(layout.decimal)[2]) for cell in above}
+    fixed = len(above) > 16 and len(decimals) == 1
+    return not last or (fixed and len(last.partition(layout.decimal)[2]) < min(decimals))
 
 
 def _is_remark(cells: list[str], layout: Layout) -> bool:
     first = next(cell for cell in cells if cell)
-    if _SUMMARY.fullmatch(first) or (not first[0].isalnum() and first[0] in "#*%="):
-        return first.lower() not in MISSING and not (first.isupper() and first[0] == "#")
-    numbers = sum(number(cell) is not None for cell in cells)
-    return (
-        first[0].isalpha()
-        and first.lower() not in MISSING
-        and len(cells) != layout.fields
-        and numbers < len(layout.used)
-    ) or (first[0].isalpha() and not numbers and len(layout.used) > 1)
+    if first.lower() in MISSING or SPREADSHEET_ERROR.fullmatch(first) or number(first) is not None:
+        return False
+    if _SUMMARY.fullmatch(first) or first[0] in "#*%=\x1a":
+        return True
+    has_numbers = any(number(cell) is not None for cell in cells)
+    return first[0].isalpha() and (len(cells) < layout.fields or not has_numbers)
+
+
+def _decoded(lines: Sequence[bytes], layout: Layout) -> list[str]:
+    return [line.decode(layout.encoding, errors="replace") for line in lines]

@@ -1,6 +1,7 @@
 """Reading a whole table of samples from delimited text, piece by piece."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +15,7 @@ from rotorscope.readers.columns import Column, Contents
 from rotorscope.readers.sources import Consecutive
 from rotorscope.readers.tables.decoding import not_text
 from rotorscope.readers.tables.header import read_header
-from rotorscope.readers.tables.layout import Layout, find_layout
+from rotorscope.readers.tables.layout import Layout, find_layout, split_rows
 from rotorscope.readers.tables.rows import RowError, careful_rows, footer_length, parse_rows
 from rotorscope.recording import Samples
 
@@ -60,12 +61,10 @@ def read_table(file: BinaryIO, encoding: str, *, path: Path | None = None, group
     file.seek(max(0, size - HEAD_BYTES))
     end = size - footer_length(file.read(), layout)
     # The first row may carry extra cells, such as a logger's averages.
-    opening = header.lines + next(
-        i for i, line in enumerate(lines[header.lines :], 1) if line.strip(" \t\r\n,;|")
-    )
+    opening = header.lines + next(split_rows(lines[header.lines :], layout.separator))[0]
     start = offset = sum(map(len, raw_lines[: header.lines]))
     try:
-        first = "".join(lines[header.lines : opening]).encode(encoding, errors="replace")
+        first = b"".join(raw_lines[header.lines : opening]).removeprefix(BOM_UTF8)
         pieces: list[Samples] = [careful_rows(first, layout, extra_cells=True)]
         start += sum(map(len, raw_lines[header.lines : opening]))
         for offset, data in _pieces(file, start, end):
