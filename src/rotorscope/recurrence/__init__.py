@@ -12,8 +12,10 @@ from rotorscope.recurrence.estimation import (
     estimate_dimension,
 )
 from rotorscope.recurrence.plots import binary_plot, distance_plot, rainbow_plot
+from rotorscope.recurrence.quantification import RQA, rqa
 
 __all__ = [
+    "RQA",
     "DelayEstimate",
     "DimensionEstimate",
     "binary_plot",
@@ -22,4 +24,5 @@ __all__ = [
     "estimate_delay",
     "estimate_dimension",
     "rainbow_plot",
+    "rqa",
 ]

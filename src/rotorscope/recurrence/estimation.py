@@ -1,23 +1,22 @@
 """Choosing an embedding: the delay by mutual information, and the dimension by Cao's method."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rotorscope.errors import InputError
 from rotorscope.recurrence.embedding import NOT_FINITE, as_windows, require_count
+from rotorscope.recurrence.information import MutualInformation
 
 MAX_SAMPLES = 65_536
 """The estimates read this many samples from the start of a longer signal."""
 MAX_DIMENSION = 64
 
 _LEAST_SAMPLES = 32
-_BINS = 48
-_SMOOTHING = np.exp(-0.5 * (np.subtract.outer(np.arange(_BINS), np.arange(_BINS)) / 2.5) ** 2)
-_SMOOTHING /= _SMOOTHING.sum(axis=0)
-_REFERENCES = 1000
-_SATURATED = 0.85
+_LONGEST_DELAY = 1000
+_SATURATED = 0.8
 _RANDOM_BAND = 0.15
 
 
@@ -27,8 +26,13 @@ class DelayEstimate:
     at_minimum: bool
     """False if the curve gave no first minimum, so that `reason` names another rule."""
     reason: str
-    mutual_information: np.ndarray = field(repr=False)
-    """In bits. Item k is for a delay of k samples, from 0."""
+    _information: MutualInformation = field(repr=False)
+    _longest: int = field(repr=False)
+
+    @cached_property
+    def mutual_information(self) -> np.ndarray:
+        """In bits. Item k is for a delay of k samples, from 0. The search itself stops at the minimum."""
+        return np.array([self._information.at(lag) for lag in range(self._longest + 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,26 +51,24 @@ class DimensionEstimate:
 def estimate_delay(signal: ArrayLike, *, max_delay: int | None = None) -> DelayEstimate:
     """The delay, in samples, at the first minimum of the mutual information (Fraser and Swinney, 1986).
 
-    Without such a minimum, it is where the autocorrelation falls below 1/e. By default the curve runs to
-    four times that delay, and to 32 at least.
+    Without such a minimum, it is where the autocorrelation falls below 1/e. By default the search runs to
+    four times that delay, kept between 32 and 1000 samples.
     """
     series = _series(signal)
-    decorrelation = _decorrelation_time(series)
-    wanted = max(32, 4 * decorrelation) if max_delay is None else require_count("max_delay", max_delay)
-    curve = _mutual_information(series, min(wanted, len(series) // 2))
-    if not series.any():
-        return DelayEstimate(1, False, "The signal is constant, so every delay is alike.", curve)
-    # Sampling noise alone makes the curve wander by about this much.
-    minimum = _first_minimum(curve, rise=8 * decorrelation**0.5 / len(series) + 0.002 * curve[0])
-    if decorrelation == 1 and minimum != 1:
-        reason = "Neighbouring samples are already unlike (autocorrelation below 1/e), as in a map or noise."
-        return DelayEstimate(1, False, reason, curve)
-    if minimum is not None:
-        return DelayEstimate(minimum, True, "The first minimum of the mutual information.", curve)
-    longest = len(curve) - 1
-    rule = "where the autocorrelation falls below 1/e" if decorrelation <= longest else "the longest tried"
-    reason = f"The mutual information has no minimum up to {longest} samples, so this delay is {rule}."
-    return DelayEstimate(min(decorrelation, longest), False, reason, curve)
+    longest = _LONGEST_DELAY if max_delay is None else require_count("max_delay", max_delay)
+    longest = min(longest, len(series) // 2)
+    decorrelation = _decorrelation_time(series, longest)
+    if max_delay is None and decorrelation:
+        longest = min(longest, max(32, 4 * decorrelation))
+    information = MutualInformation(series)
+    if minimum := information.first_minimum(longest):
+        reason = "The first minimum of the mutual information."
+    elif not series.any():
+        reason = "The signal is constant, so every delay is alike."
+    else:
+        rule = "where the autocorrelation falls below 1/e" if decorrelation else "the longest tried"
+        reason = f"The mutual information has no clear minimum up to {longest} samples, so this is {rule}."
+    return DelayEstimate(minimum or decorrelation or longest, bool(minimum), reason, information, longest)
 
 
 def estimate_dimension(
@@ -116,48 +118,29 @@ def _series(signal: ArrayLike) -> np.ndarray:
     return (series - series.min()) / (np.ptp(series) or 1)
 
 
-def _decorrelation_time(series: np.ndarray) -> int:
+def _decorrelation_time(series: np.ndarray, longest: int) -> int | None:
     """The first lag at which the autocorrelation is 1/e or less."""
     centred = series - series.mean()
     limit = centred @ centred / np.e
-    return next(lag for lag in range(1, len(series) + 1) if centred[lag:] @ centred[:-lag] <= limit)
+    return next((lag for lag in range(1, longest + 1) if centred[lag:] @ centred[:-lag] <= limit), None)
 
 
-def _mutual_information(series: np.ndarray, longest: int) -> np.ndarray:
-    # A few impulses must not squeeze all the other samples into one bin.
-    tail = len(series) // 200
-    low, high = np.sort(series)[[tail, -1 - tail]]
-    scaled = (series - low) / (high - low) if high > low else series
-    bins = (scaled * _BINS).clip(0, _BINS - 1).astype(np.intp)
-    rows = bins * _BINS
-    curve = np.empty(longest + 1)
-    for lag in range(longest + 1):
-        counts = np.bincount(rows[: len(bins) - lag] + bins[lag:], minlength=_BINS**2)
-        # Unsmoothed bins give false minima on periodic and coarsely quantised signals.
-        joint = _SMOOTHING @ counts.reshape(_BINS, _BINS) @ _SMOOTHING.T / (len(bins) - lag)
-        curve[lag] = _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(joint.ravel())
-    return curve.clip(0)
-
-
-def _entropy(shares: np.ndarray) -> float:
-    return -float(shares @ np.log2(shares + 1e-300))
-
-
-def _first_minimum(curve: np.ndarray, rise: float) -> int | None:
-    """The lowest point before the curve first climbs by more than `rise`."""
-    climbed = np.flatnonzero(curve[1:] - np.minimum.accumulate(curve[1:]) > rise)
-    return int(curve[1 : climbed[0] + 1].argmin()) + 1 if len(climbed) else None
+def _references(points: int) -> np.ndarray:
+    """The points whose neighbours are found: spread by the golden ratio, so in step with no period."""
+    count = min(max(points // 4, 300), 1000)
+    if count >= points:
+        return np.arange(points)
+    return (np.arange(count) * (5**0.5 - 1) / 2 % 1 * points).astype(np.intp)
 
 
 def _cao_curves(series: np.ndarray, delay: int, highest: int, theiler: int) -> tuple[np.ndarray, np.ndarray]:
     from rotorscope.recurrence.kernels.neighbours import nearest_neighbours
-    from rotorscope.recurrence.kernels.windows import prepare
 
     dimensions = highest + 1
     points = len(series) - dimensions * delay
-    references = np.sort(np.random.default_rng(0).permutation(points)[:_REFERENCES])
-    row = prepare(series).rows[0]
-    neighbours, distances = nearest_neighbours(row, points, references, dimensions, delay, theiler, 1e-6)
+    references = _references(points)
+    row = series.astype(np.float32)
+    neighbours, distances = nearest_neighbours(row[:-delay], references, dimensions, delay, theiler)
     ahead = delay * np.arange(1, dimensions + 1)
     next_gaps = np.abs(row[references[:, None] + ahead] - row[neighbours + ahead]).astype(np.float64)
     growth = np.maximum(next_gaps / distances, 1).mean(axis=0)

@@ -36,20 +36,20 @@ def binary_plot(
     The radius is `threshold` in the signal's unit, `threshold_std` standard deviations of the window, or
     whatever makes `recurrence_rate` of the window's plot recur. The default is a rate of 0.1.
     """
-    from rotorscope.recurrence.kernels import lanes, pairs, radius
+    from rotorscope.recurrence.kernels import full_binary, lanes, pairs, radius
     from rotorscope.recurrence.kernels.windows import prepare
 
     rule = Threshold(threshold, threshold_std, recurrence_rate)
     array, points, shape = _check(windows, dimension, delay, size)
     require_comparable(points)
     prepared, embedding = prepare(array), (int(dimension), int(delay))
-    radii = radius.squared_radii(prepared, rule, points, *embedding)
+    limits = radius.recurrence_limits(prepared, rule, points, *embedding)
     if size is None:
         cells = np.empty(math.prod(shape) + lanes.WIDTH, np.uint8)
-        pairs.full_binary(prepared.rows, radii, points, *embedding, cells)
+        full_binary.full_binary(prepared.rows, limits, points, *embedding, cells)
         return cells[: -lanes.WIDTH].reshape(shape)
-    out = np.empty((len(radii), 1, *shape[-2:]), np.float32)
-    pairs.resized_binary(prepared.rows, radii, tuple(footprints(points, shape[-1])), *embedding, out)
+    out = np.empty((len(limits), 1, *shape[-2:]), np.float32)
+    pairs.resized_binary(prepared.rows, limits, tuple(footprints(points, shape[-1])), *embedding, out)
     return out.reshape(shape)
 
 

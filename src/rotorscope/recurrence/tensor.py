@@ -19,6 +19,7 @@ _TINY = 1e-30
 
 class _Encoder(nn.Module):
     planes: int
+    under: Tensor
     shares: Tensor
 
     def __init__(self, samples: int, size: int | None, dimension: int, delay: int) -> None:
@@ -26,6 +27,9 @@ class _Encoder(nn.Module):
         self.samples, self.dimension, self.delay = samples, dimension, delay
         self.points = count_points(samples, dimension, delay)
         self.size = plot_size(self.points, size)
+        under = footprints(self.points, self.size)
+        self._keep("under", under.points.T.ravel())
+        self._keep("shares", under.weights.T / self.points)
 
     def forward(self, signal: Tensor) -> Tensor:
         channels = signal.shape[1]
@@ -41,43 +45,41 @@ class _Encoder(nn.Module):
         dtype = torch.float32 if array.dtype.kind == "f" else torch.int64
         self.register_buffer(name, torch.tensor(array, dtype=dtype).contiguous(), persistent=False)
 
-    def _keep_shares(self) -> None:
-        """The matrix (size, points) that resizes one side of a plot."""
-        require_comparable(self.points)
-        under = footprints(self.points, self.size)
-        shares = np.zeros((self.size, self.points))
-        np.add.at(shares, (np.arange(self.size), under.points), under.weights / self.points)
-        self._keep("shares", shares)
-
     def _resized(self, cells: Tensor) -> Tensor:
-        return cells if self.size == self.points else self.shares @ (cells @ self.shares.T)
+        """Symmetric (windows, points, points) as (windows, size, size)."""
+        if self.size == self.points:
+            return cells
+        return self._resized_rows(self._resized_rows(cells).transpose(1, 2))
+
+    def _resized_rows(self, cells: Tensor) -> Tensor:
+        rows = cells.index_select(1, self.under).reshape(-1, *self.shares.shape, cells.shape[2])
+        return (self.shares[:, None] @ rows).flatten(1, 2)
 
     def _squared_distances(self, windows: Tensor) -> Tensor:
-        gaps = windows[:, :, None] - windows[:, None, :]
-        squares = gaps * gaps
-        total = squares[:, : self.points, : self.points]
-        for start in range(self.delay, self.dimension * self.delay, self.delay):
-            total = total + squares[:, start : start + self.points, start : start + self.points]
-        return total
+        # |a|^2 + |b|^2 - 2 a.b is one matrix product in any dimension. It cancels too much for float32.
+        centred = windows.double() - windows[:, :1].double()
+        starts = range(0, self.dimension * self.delay, self.delay)
+        vectors = torch.stack([centred[:, start : start + self.points] for start in starts], 1)
+        norms = (vectors * vectors).sum(1, keepdim=True)
+        ones = torch.ones_like(norms)
+        # Taking off more than the rounding error leaves equal points at 0 or below.
+        norms = norms * (1 - 1e-14)
+        left, right = torch.cat([-2 * vectors, norms, ones], 1), torch.cat([vectors, ones, norms], 1)
+        return (left.transpose(1, 2) @ right).float()
 
 
 class RainbowEncoder(_Encoder):
     """`rainbow_plot` of each channel of windows that are `samples` long."""
 
     planes = 3
-    under: Tensor
-    weights: Tensor
     colours: Tensor
 
     def __init__(self, samples: int, *, size: int | None = 32, dimension: int = 1, delay: int = 1) -> None:
         super().__init__(samples, size, dimension, delay)
         if dimension == 1:
-            under = footprints(self.points, self.size)
-            self._keep("under", under.points.T.ravel())
-            self._keep("weights", under.weights.T / self.points)
             self._keep("colours", gap_colours().transpose(1, 0, 2).reshape(LEVELS, -1))
         else:
-            self._keep_shares()
+            require_comparable(self.points)
             self._keep("colours", rainbow(np.arange(STEPS)))
 
     def _encode(self, windows: Tensor) -> Tensor:
@@ -87,18 +89,18 @@ class RainbowEncoder(_Encoder):
     def _by_histograms(self, windows: Tensor) -> Tensor:
         raised = windows - windows.amin(1, keepdim=True)
         positions = raised * (STEPS / raised.amax(1, keepdim=True).clamp_min(_TINY))
-        positions = positions.index_select(1, self.under).reshape(-1, *self.weights.shape)
+        positions = positions.index_select(1, self.under).reshape(-1, *self.shares.shape)
         levels = positions.floor().clamp_max(STEPS - 1)
-        upper = (positions - levels) * self.weights
+        upper = (positions - levels) * self.shares
         histograms = positions.new_zeros(positions.shape[0], self.size, LEVELS).scatter_add(
-            2, torch.cat([levels, levels + 1], 2).long(), torch.cat([self.weights - upper, upper], 2)
+            2, torch.cat([levels, levels + 1], 2).long(), torch.cat([self.shares - upper, upper], 2)
         )
         against_levels = (histograms @ self.colours).reshape(-1, self.size * 3, LEVELS)
         plots = against_levels @ histograms.transpose(1, 2)
         return plots.reshape(-1, self.size, 3, self.size).transpose(1, 2)
 
     def _by_pairs(self, windows: Tensor) -> Tensor:
-        distances = self._squared_distances(windows).sqrt()
+        distances = self._squared_distances(windows).clamp_min(0).sqrt()
         steps = distances * (STEPS / distances.amax((1, 2), keepdim=True).clamp_min(_TINY))
         index = steps.clamp_max(STEPS - 1).long()
         return torch.stack([self._resized(plane[index]) for plane in self.colours], 1)
@@ -123,7 +125,7 @@ class BinaryEncoder(_Encoder):
         super().__init__(samples, size, dimension, delay)
         self.rule = Threshold(threshold, threshold_std, recurrence_rate)
         self.rank = self.rule.recurrent_pairs(self.points)
-        self._keep_shares()
+        require_comparable(self.points)
 
     def _encode(self, windows: Tensor) -> Tensor:
         squared = self._squared_distances(windows)
@@ -138,7 +140,7 @@ class BinaryEncoder(_Encoder):
         if self.rank == 0:
             return 0.0
         nearest = self._each_pair_once(squared).topk(self.rank, largest=False, sorted=False).values
-        return nearest.amax(1)[:, None, None] * TIE_MARGIN
+        return nearest.amax(1).clamp_min(0)[:, None, None] * TIE_MARGIN
 
     def _each_pair_once(self, squared: Tensor) -> Tensor:
         # In rows one longer than the plot's, column c holds diagonals c and c - points - 1.

@@ -101,16 +101,29 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def store_at_most(_: Any, array: Any, index: Any, lanes: Any, limit: Any) -> Any:
-    """Write a byte for each lane: 1 where it is at most the limit, else 0."""
+def store_word(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Write eight bytes, at any alignment."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        octets = ir.VectorType(ir.IntType(8), WIDTH)
-        flags = builder.fcmp_ordered("<=", values[2], _broadcast(context, builder, values[3], limit))
-        address = _address(context, builder, signature, values, octets)
-        builder.store(builder.zext(flags, octets), address, align=1)
+        builder.store(values[2], _address(context, builder, signature, values, _WORD), align=1)
 
-    return types.none(array, types.intp, lanes, limit), generate
+    return types.none(array, types.intp, types.uint64), generate
+
+
+@intrinsic
+def sign_bytes(_: Any, lanes: Any) -> Any:
+    """The lanes' sign bits, as a tuple with a byte for each eight lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        integers = builder.bitcast(values[0], ir.VectorType(ir.IntType(32), WIDTH))
+        eight, octets = ir.VectorType(ir.IntType(32), 8), []
+        for start in range(0, WIDTH, 8):
+            part = builder.shuffle_vector(integers, integers, eight(list(range(start, start + 8))))
+            signs = builder.bitcast(builder.icmp_signed("<", part, eight(None)), ir.IntType(8))
+            octets.append(builder.zext(signs, _WORD))
+        return context.make_tuple(builder, signature.return_type, octets)
+
+    return types.UniTuple(types.uint64, WIDTH // 8)(lanes), generate
 
 
 @intrinsic
@@ -125,13 +138,13 @@ def bits_at_most(_: Any, lanes: Any, limit: Any) -> Any:
 
 
 @intrinsic
-def where_at_most(_: Any, lanes: Any, limit: Any, chosen: Any) -> Any:
-    """`chosen` where a lane is at most the limit, else 0."""
+def where_negative(_: Any, lanes: Any, chosen: Any) -> Any:
+    """`chosen` where a lane is below 0, else 0."""
 
-    def emit(builder: Any, lanes: Any, limit: Any, chosen: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<=", lanes, limit), chosen, _FLOATS(None))
+    def emit(builder: Any, lanes: Any, chosen: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", lanes, _FLOATS(None)), chosen, _FLOATS(None))
 
-    return _LANES(lanes, limit, chosen), _on_lanes(emit)
+    return _LANES(lanes, chosen), _on_lanes(emit)
 
 
 @intrinsic

@@ -14,48 +14,73 @@ from rotorscope.recurrence.kernels.lanes import (
     store,
 )
 
+# In a signal scaled to 0..1, points nearer than this differ only by rounding.
+_SAME = np.float32(1e-6)
+
+
+def nearest_neighbours(
+    series: np.ndarray, references: np.ndarray, dimensions: int, delay: int, theiler: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The times of the references' nearest distinct points, and their distances by the maximum norm.
+
+    Both are (references, dimensions). A neighbour is `theiler` or more samples away. Without one, the time is
+    the reference's own and the distance is infinite.
+    """
+    points = len(series) - (dimensions - 1) * delay
+    times = np.argsort(series[:points])
+    coordinates = np.full((dimensions, points + WIDTH), np.nan, np.float32)
+    for axis in range(dimensions):
+        coordinates[axis, :points] = series[axis * delay :][times]
+    places = np.empty_like(times)
+    places[times] = np.arange(points)
+    neighbours = np.repeat(references[:, None], dimensions, axis=1)
+    distances = np.full(neighbours.shape, np.inf, np.float32)
+    _search(coordinates, times, places[references], theiler, neighbours, distances)
+    return neighbours, distances
+
 
 @kernel
-def nearest_neighbours(
-    row: np.ndarray,
-    points: int,
-    references: np.ndarray,
-    dimensions: int,
-    delay: int,
+def _search(
+    coordinates: np.ndarray,
+    times: np.ndarray,
+    places: np.ndarray,
     theiler: int,
-    same: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Indices and maximum-norm distances, each (references, dimensions). The distance is inf if none.
-
-    A neighbour is at least `theiler` samples away in time and more than `same` away in space.
-    """
-    indices = np.empty((len(references), dimensions), np.int64)
-    nearest = np.empty((len(references), dimensions), np.float32)
+    neighbours: np.ndarray,
+    distances: np.ndarray,
+) -> None:
+    """Scan outwards through points sorted by their first coordinate, until that alone is too far."""
+    dimensions, stride = coordinates.shape
     lanes = np.empty(WIDTH, np.float32)
-    for n in range(len(references)):
-        i = references[n]
-        for axis in range(dimensions):
-            indices[n, axis], nearest[n, axis] = i, np.inf
-        reach = np.float32(np.inf)
-        for start in range(0, points, WIDTH):
-            distances = filled(0)
+    for n in range(len(places)):
+        place = np.uint64(places[n])
+        home, reach = places[n] - places[n] % WIDTH, np.float32(np.inf)
+        up, down, rising = home, home - WIDTH, True
+        while up < len(times) or down >= 0:
+            rising = down < 0 or (up < len(times) and (up == home or not rising))
+            start = up if rising else down
+            up, down = (up + WIDTH, down) if rising else (up, down - WIDTH)
+            gaps = filled(0)
             for axis in range(dimensions):
-                gaps = absolute(load(row, start + axis * delay) - row[np.uint64(i + axis * delay)])
-                distances = maximum(distances, gaps)
-                # Distances only grow with the dimension.
-                if not bits_at_most(distances, reach):
+                gaps = maximum(
+                    gaps, absolute(coordinates[axis, place] - load(coordinates, axis * stride + start))
+                )
+                if not bits_at_most(gaps, reach):
+                    if axis == 0:
+                        up, down = (len(times), down) if rising else (up, -1)
                     break
-                # Just short of the best so far, so that ties cost nothing.
-                closer = bits_at_most(distances, nearest[n, axis] - same)
-                if closer:
-                    store(lanes, 0, distances)
-                    while closer:
-                        lane = lowest_bit(closer)
-                        closer &= closer - 1
-                        j = start + lane
-                        if same < lanes[lane] < nearest[n, axis] and j < points and abs(i - j) >= theiler:
-                            indices[n, axis], nearest[n, axis] = j, lanes[lane]
+                closer = bits_at_most(gaps, distances[n, axis] - _SAME)
+                if not closer:
+                    continue
+                closer &= ~bits_at_most(gaps, _SAME)
+                was_farthest = distances[n, axis] == reach
+                store(lanes, 0, gaps)
+                while closer:
+                    lane = lowest_bit(closer)
+                    if abs(times[start + lane] - times[place]) >= theiler:
+                        neighbours[n, axis], distances[n, axis] = times[start + lane], lanes[lane]
+                        closer &= bits_at_most(gaps, lanes[lane] - _SAME)
+                    closer &= ~(1 << lane)
+                if was_farthest:
                     reach = np.float32(0)
                     for other in range(dimensions):
-                        reach = max(reach, nearest[n, other])
-    return indices, nearest
+                        reach = max(reach, distances[n, other])

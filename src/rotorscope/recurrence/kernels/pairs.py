@@ -1,4 +1,4 @@
-"""Plots that visit every pair of points."""
+"""Plots of any size, from every pair of points."""
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from rotorscope.recurrence.kernels.lanes import (
     minimum,
     square_root,
     store,
-    store_at_most,
-    where_at_most,
+    where_negative,
 )
 from rotorscope.recurrence.kernels.windows import squared_distances
 
@@ -25,25 +24,10 @@ _BINARY, _DISTANCE, _RAINBOW = range(3)
 
 
 @kernel
-def full_binary(
-    rows: np.ndarray, radii: np.ndarray, points: int, dimension: int, delay: int, out: np.ndarray
-) -> None:
-    """Fill flat `out`, which has WIDTH spare bytes: a line's last store spills into the next line."""
-    for n in range(len(rows)):
-        row, radius = rows[n], radii[n]
-        for i in range(points):
-            line = (n * points + i) * points
-            for j in range(0, points, WIDTH):
-                store_at_most(
-                    out, line + j, squared_distances(row, i, row, j, delay, dimension, delay), radius
-                )
-
-
-@kernel
 def resized_binary(
-    rows: np.ndarray, radii: np.ndarray, under: tuple, dimension: int, delay: int, out: np.ndarray
+    rows: np.ndarray, limits: np.ndarray, under: tuple, dimension: int, delay: int, out: np.ndarray
 ) -> None:
-    _resize(_BINARY, rows, radii, under, dimension, delay, out)
+    _resize(_BINARY, rows, limits, under, dimension, delay, out)
 
 
 @kernel
@@ -72,7 +56,7 @@ def _resize(
 ) -> None:
     """Fill out (windows, planes, size, size) with each pixel's mean shade, never holding the full plot.
 
-    A lane is a pixel of the line, so no sum runs across lanes. `settings` has each window's squared radius
+    A lane is a pixel of the line, so no sum runs across lanes. `settings` has each window's recurrence limit
     for a binary plot, and otherwise the factor for its distances.
     """
     points, weights = under
@@ -88,6 +72,7 @@ def _resize(
     mirror = depth > 2  # Otherwise, copying a pixel across the diagonal costs more than computing it.
     for n in range(len(rows)):
         row, setting, plot = rows[n], settings[n], out[n]
+        limit = setting if shade == _BINARY else np.float32(0)
         _gather_columns(row, points, weights, dimension, delay, columns)
         for y in range(size):
             count = y + 1 if mirror else size
@@ -100,9 +85,10 @@ def _resize(
                     for across in range(depth):
                         at = (group * depth + across) * record
                         area = load(columns, at) * height
-                        squared = squared_distances(row, point, columns, at + WIDTH, WIDTH, dimension, delay)
+                        others = columns, at + WIDTH, WIDTH
+                        squared = squared_distances(row, point, dimension, delay, others, limit)
                         if shade == _BINARY:
-                            first = first + where_at_most(squared, setting, area)
+                            first = first + where_negative(squared, area)
                         elif shade == _DISTANCE:
                             first = first + area * (square_root(squared) * setting)
                         else:

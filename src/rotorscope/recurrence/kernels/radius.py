@@ -20,21 +20,27 @@ from rotorscope.recurrence.kernels.windows import PADDING, Prepared, squared_dis
 from rotorscope.recurrence.threshold import TIE_MARGIN, Threshold
 
 _INFINITY = 0x7F800000
+_SMALLEST = np.finfo(np.float32).smallest_normal
 _BINS = 512
 
 
-def squared_radii(
+def recurrence_limits(
     prepared: Prepared, threshold: Threshold, points: int, dimension: int, delay: int, theiler: int = 0
 ) -> np.ndarray:
-    """float32 (windows,), in the units of the prepared rows."""
+    """For each prepared row, the smallest squared distance that does not recur, as float32."""
     if threshold.threshold is not None:
-        radii = float(threshold.threshold) * prepared.scales
+        squared = _squared(float(threshold.threshold) * prepared.scales, dimension)
     elif threshold.threshold_std is not None:
-        radii = float(threshold.threshold_std) * prepared.rows[:, :-PADDING].std(axis=1, dtype=np.float64)
+        deviations = prepared.rows[:, :-PADDING].std(axis=1, dtype=np.float64)
+        squared = _squared(float(threshold.threshold_std) * deviations, dimension)
     else:
         rank = threshold.recurrent_pairs(points, theiler)
-        ranked = ranked_squared_distances(prepared.rows, points, dimension, delay, max(theiler, 1), rank)
-        return ranked * np.float32(TIE_MARGIN)
+        squared = ranked_squared_distances(prepared.rows, points, dimension, delay, max(theiler, 1), rank)
+        squared *= TIE_MARGIN
+    return np.nextafter(np.maximum(squared, _SMALLEST), np.inf)
+
+
+def _squared(radii: np.ndarray, dimension: int) -> np.ndarray:
     # Prepared samples lie within 1 of zero, so a larger radius than this changes nothing.
     return np.square(np.minimum(radii, 2.0 * dimension)).astype(np.float32)
 
@@ -109,8 +115,8 @@ def _keep_between(
     below = inside = 0
     for i in range(points - least_lag):
         for j in range(i + least_lag, points, 2 * WIDTH):
-            left = squared_distances(row, i, row, j, delay, dimension, delay)
-            right = squared_distances(row, i, row, j + WIDTH, delay, dimension, delay)
+            left = squared_distances(row, i, dimension, delay, (row, j, delay), 0)
+            right = squared_distances(row, i, dimension, delay, (row, j + WIDTH, delay), 0)
             under = bits_at_most(left, lower) | bits_at_most(right, lower) << WIDTH
             between = (bits_at_most(left, upper) | bits_at_most(right, upper) << WIDTH) ^ under
             store(kept, room, left)

@@ -40,32 +40,40 @@ def _normalise(
 ) -> bool:
     samples = windows.shape[1]
     for n in range(len(windows)):
-        low = high = windows[n, 0]
-        finite = True
+        # Four running extremes, because each step of one waits for the last.
+        low = high = other_low = other_high = windows[n, 0]
+        for i in range(samples // 2 + 1):
+            front, back = windows[n, i], windows[n, np.uint64(samples - 1 - i)]
+            low, high = min(low, front), max(high, front)
+            other_low, other_high = min(other_low, back), max(other_high, back)
+        low, high = min(low, other_low), max(high, other_high)
+        finite = 0
         for i in range(samples):
-            value = windows[n, i]
-            low, high = min(low, value), max(high, value)
-            finite &= abs(value) < np.inf
-        if not finite:
+            finite += abs(windows[n, i]) < np.inf
+        if finite < samples:
             return False
         # The offset is zero or a sample, and the scale a power of two, so equal distances stay equal.
         offset = min(max(0.0, low), high)
         scale = math.ldexp(1.0, min(-math.frexp(max(high - offset, offset - low))[1], 1000))
         for i in range(samples):
             rows[n, i] = (windows[n, i] - offset) * scale
-        for i in range(samples, samples + PADDING):
-            rows[n, i] = np.nan
+        for i in range(PADDING):
+            rows[n, np.uint64(samples + i)] = np.nan
         scales[n], lows[n], highs[n] = scale, (low - offset) * scale, (high - offset) * scale
     return True
 
 
 @inlined
 def squared_distances(
-    row: np.ndarray, point: int, others: np.ndarray, first: int, stride: int, dimension: int, delay: int
+    row: np.ndarray, point: int, dimension: int, delay: int, others: tuple, less: float
 ) -> Lanes:
-    """From one point to WIDTH others, whose coordinates start at others[first] and lie `stride` apart."""
-    total = filled(0)
+    """The squared distances from one point of a row to WIDTH others, minus `less`.
+
+    `others` is an array, the index there of their first coordinates, and the step to each next coordinate.
+    """
+    array, first, step = others
+    total = filled(-less)
     for axis in range(dimension):
-        gap = load(others, first + axis * stride) - row[np.uint64(point + axis * delay)]
+        gap = row[np.uint64(point + axis * delay)] - load(array, first + axis * step)
         total = total + gap * gap
     return total
