@@ -14,10 +14,10 @@ def command(
 ) -> None:
     """Train on simulated machines, diagnose others, and write a report."""
     from rotorscope.demo import run_demo
-    from rotorscope.report.page import Table, percent
+    from rotorscope.report.page import Cell, Table, percent
 
     demo = run_demo(out)
-    rows = [
+    rows: list[list[str | Cell]] = [
         [entry.columns["specimen"], str(entry.label), diagnosis.verdict, percent(diagnosis.confidence, 0)]
         for entry, diagnosis in demo.diagnoses
     ]

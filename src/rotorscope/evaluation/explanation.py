@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rotorscope.evaluation.trials import ANOMALOUS, HEALTHY
+from rotorscope.diagnosis.verdicts import ANOMALOUS, HEALTHY
 from rotorscope.methods.training import UNKNOWN
 from rotorscope.scoring.splits import GROUPINGS, RECORDING, TIME, TRAINING_SHARE, Split, cells_of, listed
 

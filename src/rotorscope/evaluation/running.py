@@ -33,6 +33,7 @@ REPORT_NOISE = (8.0, 4.0, 0.0, -4.0, -8.0)
 MAX_REPEATS = 1000
 MAX_SNR_DB = 100
 _EMBEDDED_PARTS = 60
+_MOST_WARNINGS = 10
 
 log = logging.getLogger(__name__)
 
@@ -127,8 +128,14 @@ def _test_model(
 def _run(runner: Runner, trials: Sequence[Trial], jobs: int | None, cluster: str | None) -> list[Result]:
     running = ordered_map(runner, trials, jobs=jobs, cluster=cluster, slow=runner.model is None)
     by_method: defaultdict[str, list[Outcome]] = defaultdict(list)
+    warned: defaultdict[str, set[int]] = defaultdict(set)
     for outcome, trial in zip(tracked(running, "Evaluating", len(trials)), trials, strict=True):
         by_method[trial.method].append(outcome)
+        for prediction in outcome.predictions:
+            for warning in prediction.warnings if prediction.snr_db is None else ():
+                warned[warning].add(prediction.part.item)
+    for warning, items in islice(warned.items(), _MOST_WARNINGS):
+        log.warning("%s: %s", listed((runner.sources[item].name for item in sorted(items)), most=2), warning)
     return [
         Result(
             method,

@@ -9,6 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rotorscope.diagnosis.verdicts import (
+    ANOMALOUS,
+    HEALTHY,
+    from_assessment,
+    outcome_labels,
+    outcome_probabilities,
+)
 from rotorscope.dsp.noise import noisy_recording
 from rotorscope.errors import InputError
 from rotorscope.evaluation.survey import Source, opened
@@ -18,7 +25,6 @@ from rotorscope.methods.training import HEALTHY_SPELLINGS, UNKNOWN, train_model
 from rotorscope.recording import Recording
 from rotorscope.scoring.splits import Fold, Part
 
-HEALTHY, ANOMALOUS = "healthy", "anomalous"
 EMBEDDED_WINDOWS = 400
 _EMBEDDED_SAMPLES = 1 << 19
 
@@ -51,6 +57,7 @@ class Prediction:
     window_likelihoods: dict[str, np.ndarray]
     seconds: float
     """The time that the model took."""
+    warnings: Sequence[str]
 
 
 class Outcome(NamedTuple):
@@ -117,26 +124,26 @@ def _predict(
     began = time.perf_counter()
     assessment = model.assess(recording)
     seconds = time.perf_counter() - began
-    labels, whole, windows = model.card.labels, assessment.probabilities, assessment.window_probabilities
-    if assessment.score is not None:
-        labels, whole = (HEALTHY, ANOMALOUS), np.array([1, assessment.score]) / (1 + assessment.score)
-        windows = np.column_stack([windows[:, 0], 1 - windows[:, 0]])
-    verdict, window_verdicts = labels[whole.argmax()], np.array(labels, object)[windows.argmax(axis=1)]
-    if assessment.unfamiliar:
-        verdict, window_verdicts = UNKNOWN, np.full(len(windows), UNKNOWN, object)
+    diagnosis, labels = from_assessment(recording.name, assessment, model.card), outcome_labels(model.card)
+    whole = outcome_probabilities(assessment.probabilities)
+    windows = outcome_probabilities(assessment.window_probabilities)
+    window_verdicts = np.array(labels, object)[windows.argmax(axis=1)]
+    if diagnosis.verdict == UNKNOWN:
+        window_verdicts[:] = UNKNOWN
     return Prediction(
         part,
         trial.repeat,
         trial.number,
         snr_db,
         expected,
-        verdict,
-        dict(zip(labels, whole.tolist(), strict=True)),
+        diagnosis.verdict,
+        diagnosis.probabilities or dict(zip(labels, whole.tolist(), strict=True)),
         assessment.starts,
         assessment.window_seconds,
         window_verdicts,
         dict(zip(labels, windows.T, strict=True)),
         seconds,
+        diagnosis.warnings,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 
 from rotorscope.diagnosis.result import Diagnosis
+from rotorscope.methods.training import UNKNOWN
 
 LOW_CONFIDENCE = 0.8
 
@@ -32,7 +33,7 @@ _SYNONYMS = {"unbalance": "imbalance", "roller": "ball", "tooth": "gear", "loose
 
 def suspects(diagnosis: Diagnosis) -> list[str]:
     """The known kinds of fault that the diagnosis names, its verdict's first."""
-    names = [diagnosis.verdict] * bool(diagnosis.fault) + [
+    names = [diagnosis.verdict] * (diagnosis.fault is not False) + [
         finding.kind for finding in diagnosis.findings or ()
     ]
     words = (_SYNONYMS.get(word, word) for word in re.findall("[a-z]+", " ".join(names).lower()))
@@ -44,6 +45,10 @@ def next_steps(diagnosis: Diagnosis) -> list[str]:
     if diagnosis.fault:
         steps = steps or [f"Inspect the machine for what you labelled {diagnosis.verdict}."]
         steps.append("Record again soon at the same speed and load. A rising level calls for earlier action.")
+    elif diagnosis.fault is None and diagnosis.verdict != UNKNOWN:
+        steps.append(
+            "The model has no healthy class. If the machine may be sound, train with one (--healthy)."
+        )
     elif diagnosis.fault is None:
         steps.append(
             "Check that the machine was running, the sensor is firmly fixed, and rate and speed are right."
@@ -53,7 +58,7 @@ def next_steps(diagnosis: Diagnosis) -> list[str]:
         )
     else:
         steps.append("Keep this recording as a reference, and measure again at the usual interval.")
-    if diagnosis.fault is not None and diagnosis.confidence < LOW_CONFIDENCE:
+    if diagnosis.verdict != UNKNOWN and diagnosis.confidence < LOW_CONFIDENCE:
         steps.append("The confidence is low, so confirm this with a longer recording before acting on it.")
     if diagnosis.not_checked:
         steps.append("Some faults could not be checked, and are not ruled out.")

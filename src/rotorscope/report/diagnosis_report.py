@@ -6,11 +6,13 @@ from itertools import takewhile
 from os import sep
 
 from rotorscope.diagnosis.result import NO_BEARING_FAULT, Diagnosis
+from rotorscope.diagnosis.verdicts import ANOMALOUS
 from rotorscope.errors import RotorscopeError
 from rotorscope.evaluation.survey import Source, opened
 from rotorscope.files import StrPath
 from rotorscope.methods.channels import matched
 from rotorscope.methods.model import Model
+from rotorscope.methods.training import UNKNOWN
 from rotorscope.recording import Recording
 from rotorscope.report import signal_figures
 from rotorscope.report.advice import next_steps, suspects
@@ -38,8 +40,8 @@ _HEADLINES = {
     "outer": "Outer-race bearing fault",
     "ball": "Rolling-element bearing fault",
     "cage": "Bearing cage fault",
-    "anomalous": "Changed from its healthy baseline",
-    "unknown": "No verdict could be reached",
+    ANOMALOUS: "Changed from its healthy baseline",
+    UNKNOWN: "No verdict could be reached",
     NO_BEARING_FAULT: "No bearing fault found",
 }
 _TONES: dict[bool | None, Tone] = {True: "bad", None: "doubt", False: "good"}
@@ -112,7 +114,9 @@ def finding(diagnosis: Diagnosis) -> Finding:
         headline = (
             f"{headline}, and signs of {names}" if verdict in suspects(diagnosis) else f"Signs of {names}"
         )
-    figures = [("Verdict", verdict), ("Confidence", as_percent(diagnosis.confidence, 0))]
+    figures = [("Verdict", verdict)]
+    if verdict != UNKNOWN:
+        figures.append(("Confidence", as_percent(diagnosis.confidence, 0)))
     if diagnosis.score is not None:
         figures.append(("Score, anomalous above 1", f"{diagnosis.score:.2f}"))
     if diagnosis.rpm is not None:
@@ -200,6 +204,10 @@ def _overall(diagnoses: Sequence[Diagnosis], failed: int) -> Finding:
     tone: Tone
     if states[True]:
         headline, tone = f"A fault was found in {states[True]:,} of {total}", "bad"
+    elif any(each.fault is None and each.verdict != UNKNOWN for each in diagnoses):
+        headline, tone = f"The commonest verdict on {total} is {verdicts[0][0]}", "plain"
+        text += " The model has no healthy class, so it cannot say which of these are faults."
+        figures = figures[-1:]
     elif open_cases:
         headline, tone = f"Whether there is a fault is open for {open_cases:,} of {total}", "doubt"
     else:

@@ -121,7 +121,8 @@ def embedding(
     names = sorted(set(labels))
     for index, name in enumerate(names):
         marker = _MARKERS[index // len(COLOURS) % len(_MARKERS)]
-        axes.scatter(*points[labels == name].T, 16, colour(index), marker=marker, alpha=0.75, linewidths=0)
+        x, y = points[labels == name].T
+        axes.scatter(x, y, 16, colour(index), marker=marker, alpha=0.75, linewidths=0)
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=RULE)
     add_legend(figure, axes.collections, [plain(name) for name in names])

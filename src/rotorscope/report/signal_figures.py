@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rotorscope.diagnosis.result import NO_BEARING_FAULT, Moment
+from rotorscope.diagnosis.verdicts import HEALTHY
 from rotorscope.dsp.envelope import envelope_spectrum as envelope_of
 from rotorscope.dsp.spectra import amplitude_spectrum
 from rotorscope.dsp.windows import window_length
+from rotorscope.methods.training import UNKNOWN
 from rotorscope.recording import Recording
 from rotorscope.report.figures import plot_grid
 from rotorscope.report.style import (
@@ -169,7 +171,7 @@ def timeline(moments: Sequence[Moment], healthy: str | None = None) -> Figure:
     stops, heights = np.minimum(stops, np.append(starts[1:], np.inf)), np.maximum(confidences, 0.02)
     corners = np.stack([[starts, starts, stops, stops], [0 * heights, heights, heights, 0 * heights]]).T
     names, many = list(dict.fromkeys(verdicts)), len(moments) > _MOST_VECTOR_MOMENTS
-    calm = dict.fromkeys((healthy, "healthy", NO_BEARING_FAULT), _GREEN) | {"unknown": _GREY}
+    calm = dict.fromkeys((healthy, HEALTHY, NO_BEARING_FAULT), _GREEN) | {UNKNOWN: _GREY}
     alarming = cycle(own for own in (*COLOURS[1:], COLOURS[0]) if own != _GREEN)
     for name in names:
         fill = calm.get(name) or next(alarming)
