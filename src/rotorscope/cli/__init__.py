@@ -10,7 +10,7 @@ from rotorscope.cli.printing import BAD_INPUT, print_error
 from rotorscope.errors import RotorscopeError
 
 # Each name is a module here with a function `command`. Modules import the library inside that function.
-COMMANDS: list[str] = ["inspect", "demo", "evaluate", "monitor", "data", "export"]
+COMMANDS = ["demo", "inspect", "train", "diagnose", "evaluate", "adapt", "monitor", "encode", "export", "data"]
 
 
 def build_app() -> typer.Typer:

@@ -1,0 +1,131 @@
+"""`rotorscope monitor`: live diagnosis."""
+
+import logging
+import signal
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from rotorscope.cli.options import AsJson, ModelPath, with_reading_options
+from rotorscope.cli.printing import BAD_INPUT, print_json
+from rotorscope.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+@with_reading_options
+def command(
+    reading: dict[str, Any],
+    model: ModelPath = None,
+    stdin: Annotated[bool, Option("--stdin", help="Read interleaved little-endian float32.")] = False,
+    watch: Annotated[Path | None, Option(metavar="DIR", help="Read files; a machine a subfolder.")] = None,
+    mqtt: Annotated[
+        str | None, Option(metavar="URL", help="mqtt://HOST/TOPIC; a machine a subtopic.")
+    ] = None,
+    channels: Annotated[int, Option(min=1, help="Channels in a raw stream or message.")] = 1,
+    machines: Annotated[int, Option(min=1, help="Machines that share the channels of --stdin.")] = 1,
+    segment: Annotated[
+        float | None, Option(metavar="SECONDS", help="Signal per result. Default: about 1, or one message.")
+    ] = None,
+    settle: Annotated[float, Option(metavar="SECONDS", help="How long a file must stay unchanged.")] = 5,
+    once: Annotated[bool, Option("--once", help="End when the watched folder is done.")] = False,
+    rise_after: Annotated[int, Option(help="Faulty results that raise an alarm.")] = 3,
+    clear_after: Annotated[int, Option(help="Healthy results in a row that clear it.")] = 5,
+    stopped_below: Annotated[
+        float | None, Option(metavar="LEVEL", help="The RMS under which a machine is stopped. 0: never.")
+    ] = None,
+    webhook: Annotated[str | None, Option(metavar="URL", help="POST alarms here.")] = None,
+    alarm_mqtt: Annotated[str | None, Option(metavar="URL", help="Publish alarms under this topic.")] = None,
+    history: Annotated[
+        Path | None, Option(metavar="FILE", help="The SQLite history. Default: in the user's state folder.")
+    ] = None,
+    retention: Annotated[
+        float | None, Option(metavar="DAYS", help="How long results are kept. Default: as last set, or 30.")
+    ] = None,
+    as_json: AsJson = False,
+    serve: Annotated[bool, Option("--serve", help="Serve the live page and POST /diagnose.")] = False,
+    host: Annotated[
+        str, Option(help="The address to serve on. Others than loopback need a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65_535, help="The port to serve on. 0 picks a free one.")] = 8000,
+    token: Annotated[str | None, Option(envvar="ROTORSCOPE_TOKEN", help="Required of every request.")] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Another name of this server.")
+    ] = None,
+    max_upload: Annotated[float, Option(metavar="MB", help="The largest upload.")] = 100,
+) -> None:
+    """Diagnose running machines from a stream, a folder or MQTT, and raise alarms."""
+    sources = stdin + (watch is not None) + (mqtt is not None)
+    if sources > 1 or not (sources or serve):
+        raise InputError("Give one of --stdin, --watch DIR and --mqtt URL, or --serve alone for uploads.")
+    if (
+        (once and watch is None)
+        or (machines > 1 and not stdin)
+        or (segment is not None and watch is not None)
+    ):
+        raise InputError(
+            "--once goes with --watch, --machines with --stdin, and --segment with --stdin or --mqtt."
+        )
+    from rotorscope import monitor as live
+    from rotorscope.methods.model_file import load
+
+    source: Any = None
+    if stdin:
+        stream: Any = sys.stdin.buffer
+        source = live.StreamSource(stream, channels=channels, machines=machines, segment=segment, **reading)
+    elif watch is not None:
+        source = live.FolderSource(watch, settle=settle, once=once, **reading)
+    elif mqtt is not None:
+        source = live.MqttSource(mqtt, channels=channels, segment=segment, **reading)
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        # A service manager's stop then closes everything as Ctrl-C does.
+        running.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
+        monitor = running.enter_context(
+            live.Monitor(
+                None if model is None else load(model),
+                history=history or live.default_history(source and source.identity),
+                retention_days=retention,
+                rise_after=rise_after,
+                clear_after=clear_after,
+                stopped_below=stopped_below,
+                webhook=webhook,
+                alarm_mqtt=alarm_mqtt,
+            )
+        )
+        log.info("The history is in %s.", monitor.history.path)
+        if serve:
+            server = live.serving(
+                monitor,
+                host=host,
+                port=port,
+                token=token,
+                allowed_hosts=allow_host or (),
+                max_upload_mb=max_upload,
+                **reading,
+            )
+            log.info("The live page is at %s", running.enter_context(server))
+        if source is not None:
+            for result in monitor.run(source):
+                (print_json if as_json else _print_line)(result)
+            if serve:
+                monitor.health.report(
+                    "input", "The input has ended. The page stays up until the monitor is stopped."
+                )
+        while serve:
+            time.sleep(3600)
+        if monitor.health.rejected:
+            raise Exit(BAD_INPUT)
+
+
+def _print_line(result: dict[str, Any]) -> None:
+    place = f"at {result['start']:g} s" if "start" in result else result["file"]
+    state = "ALARM" if result["alarm"] else result["state"]
+    line = f"{result['time'][:19]}Z  {result['machine']}  {state}  {place}: {result['summary']}"
+    # A topic or file name must not be able to steer the terminal.
+    print("".join(c if c.isprintable() else "?" for c in line), flush=True)

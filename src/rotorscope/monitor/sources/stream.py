@@ -1,0 +1,129 @@
+"""Interleaved little-endian float32 samples from a pipe or a file."""
+
+import io
+import logging
+import math
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rotorscope.errors import InputError
+from rotorscope.methods.channels import matched
+from rotorscope.methods.model import Model
+from rotorscope.monitor.sources import CAUGHT_UP, FALLING_BEHIND, Arrival, Context
+from rotorscope.readers import ReadOptions, from_array
+
+MAX_SEGMENT_VALUES = 1 << 27
+READ_BYTES = 1 << 22
+# A default segment lasts a second, or as long as these take.
+SEGMENT_SAMPLES, SEGMENT_REVOLUTIONS = 1024, 15
+PACE_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def segment_samples(seconds: float, rate: float, channels: int) -> int:
+    if not max(16, channels) <= seconds * rate <= MAX_SEGMENT_VALUES / channels:
+        raise InputError(
+            f"A segment of {seconds:g} s, with {channels} channel(s) at {rate:g} Hz, is too short or over "
+            f"{MAX_SEGMENT_VALUES:,} values. Give another --segment."
+        )
+    return round(seconds * rate)
+
+
+class StreamSource:
+    """Cuts a stream into segments of `segment` seconds. Its channels are shared in order among `machines`.
+
+    `options` are those of `rotorscope.read`. Nothing is dropped: a writer that is too fast has to wait.
+    """
+
+    identity: str | None = None
+
+    def __init__(
+        self,
+        stream: io.BufferedIOBase,
+        *,
+        channels: int = 1,
+        machines: int = 1,
+        segment: float | None = None,
+        name: str = "stdin",
+        **options: Any,
+    ) -> None:
+        self._options = ReadOptions(**options)
+        if self._options.rate is None:
+            raise InputError(f"{name}: raw samples do not say their rate. Give --rate.")
+        if not 1 <= machines <= channels or channels % machines:
+            raise InputError(f"{channels} channel(s) cannot be shared equally among {machines} machine(s).")
+        self._stream, self._channels, self._segment, self._name = stream, channels, segment, name
+        self._rate, self._each = self._options.rate, channels // machines
+        self._names = [name] if machines == 1 else [f"{name}-{number + 1}" for number in range(machines)]
+
+    def arrivals(self, context: Context) -> Iterator[Arrival | None]:
+        length = self._length(context.model)
+        frame = 4 * self._channels
+        pending, done = bytearray(), 0
+        busy = heard = 0.0
+        while piece := self._stream.read1(READ_BYTES):
+            began = time.perf_counter()
+            pending += piece
+            while len(pending) >= length * frame:
+                yield from self._cut(pending, length, done)
+                del pending[: length * frame]
+                done += length
+                heard += length / self._rate
+            yield None
+            busy += time.perf_counter() - began
+            if heard >= PACE_SECONDS or (heard and busy >= PACE_SECONDS):
+                if busy > heard:
+                    pace = f"{heard:.3g} s of signal took {busy:.3g} s"
+                    context.health.report("behind", FALLING_BEHIND.format(pace))
+                else:
+                    context.health.resolve("behind", CAUGHT_UP)
+                busy = heard = 0.0
+        rest, stray = divmod(len(pending), frame)
+        if stray:
+            log.warning(
+                "%s: it ended %d byte(s) into a sample. Is it float32, with these --channels?",
+                self._name,
+                stray,
+            )
+        if not done and rest < self._each:
+            raise InputError(f"{self._name}: it ended before any samples came. Pipe float32 samples into it.")
+        if not done:
+            yield from self._cut(pending, rest, done)
+        elif rest:
+            log.info(
+                "%s: the last %.3g s were less than a segment, and were left.", self._name, rest / self._rate
+            )
+
+    def _cut(self, pending: bytearray, length: int, done: int) -> Iterator[Arrival]:
+        rows = np.frombuffer(pending[: length * 4 * self._channels], "<f4").reshape(
+            length, len(self._names), -1
+        )
+        for index, name in enumerate(self._names):
+            recording = from_array(np.ascontiguousarray(rows[:, index]), self._options, name=name)
+            yield Arrival(name, recording, start=done / self._rate)
+
+    def _length(self, model: Model | None) -> int:
+        """The samples in a segment. Settings that no segment could pass are refused here, at once."""
+        turns = SEGMENT_REVOLUTIONS * 60 / self._options.rpm if self._options.rpm else 0
+        seconds = max(1, turns, SEGMENT_SAMPLES / self._rate) if self._segment is None else self._segment
+        length = segment_samples(seconds, self._rate, self._channels)
+        noise = np.random.default_rng(0).standard_normal((length, self._each), dtype=np.float32)
+        trial = from_array(noise, self._options, name=self._name)
+        if model is None:
+            return length
+        try:
+            matched(trial, model.card.channels)
+        except InputError as error:
+            raise InputError(
+                f"{error} State how many channels the stream has with --channels, and how many machines "
+                "share them with --machines."
+            ) from error
+        if self._segment is None:
+            # Long enough for any likely window, whose true length the assessment then gives.
+            longer = math.ceil(min(16, MAX_SEGMENT_VALUES / noise.size))
+            trial = from_array(np.tile(noise, (longer, 1)), self._options, name=self._name)
+        return max(length, math.ceil(round(model.assess(trial).window_seconds * self._rate, 3)))

@@ -1,0 +1,123 @@
+import io
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from rotorscope.datasets import simulate_recording
+from rotorscope.methods.training import train_model
+
+PATIENCE = 90
+
+
+@pytest.fixture(autouse=True)
+def own_state_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_state_path", lambda name: tmp_path / "state" / name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(scope="session")
+def segment():
+    """A second of one simulated machine. `stopped` is a sensor's noise, and `dead` is its bias voltage."""
+
+    def make(label, seed=0):
+        if label == "stopped":
+            return 1e-3 * np.random.default_rng(seed).standard_normal(12_000, dtype=np.float32)
+        if label == "dead":
+            return np.full(12_000, 2.5, np.float32)
+        return simulate_recording(label, rpm=1800, seconds=1, seed=100 + seed).samples[:, 0]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """The options that choose each way of diagnosing."""
+    folder, options = tmp_path_factory.mktemp("models"), {"none": ["--bearing", "6205"]}
+    for kind, labels in {"classifier": ["healthy", "inner", "outer"], "baseline": ["healthy"]}.items():
+        recordings = [
+            simulate_recording(label, rpm=1800, seconds=5, seed=seed) for label in labels for seed in range(4)
+        ]
+        train_model(recordings).save(folder / kind)
+        options[kind] = ["--model", folder / kind]
+    return {kind: [*chosen, "--rate", 12_000, "--rpm", 1800] for kind, chosen in options.items()}
+
+
+@pytest.fixture
+def piped(cli, monkeypatch):
+    """Run `monitor --stdin --json` in this process, on these bytes."""
+
+    def run(data, *options):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(bytes(data))))
+        return cli("monitor", "--stdin", "--json", *options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return value
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            return taken.getsockname()[1]
+
+    return find
+
+
+class Running:
+    """`rotorscope monitor --json` as a process of its own."""
+
+    def __init__(self, options):
+        command = [sys.executable, "-m", "rotorscope", "monitor", "--json", *map(str, options)]
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
+        self.results, self._messages = [], []
+        self._readers = [
+            threading.Thread(target=self.results.extend, args=[map(json.loads, self.process.stdout)]),
+            threading.Thread(target=self._messages.extend, args=[map(bytes.decode, self.process.stderr)]),
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    @property
+    def err(self):
+        return "".join(self._messages)
+
+    def send(self, data):
+        self.process.stdin.write(bytes(data))
+        self.process.stdin.flush()
+
+    def wait(self):
+        self.process.stdin.close()
+        status = self.process.wait(PATIENCE)
+        for reader in self._readers:
+            reader.join()
+        assert "Traceback" not in self.err
+        return status
+
+
+@pytest.fixture
+def launch():
+    started = []
+    yield lambda *options: started.append(Running(options)) or started[-1]
+    for running in started:
+        with running.process:
+            running.process.kill()
+            running.wait()

@@ -1,0 +1,106 @@
+import io
+import itertools
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rotorscope.datasets import simulate_recording
+from rotorscope.methods.options import TrainingOptions
+from rotorscope.methods.training import train_model
+from rotorscope.monitor import Monitor, StreamSource
+from rotorscope.monitor.sources import stream
+
+
+def test_a_segment_gets_what_diagnose_gives_its_file(cli, piped, models, segment, tmp_path):
+    np.save(tmp_path / "one.npy", segment("inner"))
+    (expected,) = cli("diagnose", tmp_path / "one.npy", "--json", *models["classifier"]).objects
+    (result,) = piped(segment("inner"), *models["classifier"]).objects
+    assert {key: result[key] for key in expected} == expected | {"file": "stdin"}
+
+
+def test_results_do_not_depend_on_how_the_pipe_cuts_the_bytes(segment, tmp_path):
+    class Dribble(io.BytesIO):
+        def read1(self, _):
+            return self.read(int(rng.integers(1, 30_000)))
+
+    def levels(kind):
+        with Monitor(history=tmp_path / kind.__name__) as monitor:
+            return [
+                result["level"] for result in monitor.run(StreamSource(kind(data), channels=3, rate=12_000))
+            ]
+
+    rng = np.random.default_rng(0)
+    data = np.concatenate([segment("healthy", seed) for seed in range(9)]).tobytes()
+    assert len(levels(Dribble)) == 3
+    assert levels(Dribble) == levels(io.BytesIO)
+
+
+def test_interleaved_channels_can_be_picked_or_shared_among_machines(piped, models, segment):
+    data = np.column_stack([segment(label) for label in ("inner", "healthy", "outer")])
+    shared = piped(data, *models["classifier"], "--channels", 3, "--machines", 3).objects
+    assert [(r["machine"], r["verdict"]) for r in shared] == [
+        ("stdin-1", "inner"),
+        ("stdin-2", "healthy"),
+        ("stdin-3", "outer"),
+    ]
+    assert (
+        piped(data, *models["classifier"], "--channels", 3, "--channel", 3).objects[0]["verdict"] == "outer"
+    )
+    refused = piped(data, *models["classifier"], "--channels", 3)
+    assert (refused.status, refused.out) == (2, "")
+    assert "--machines" in refused.err
+
+
+def test_a_segment_holds_the_models_window_and_enough_revolutions(piped, tmp_path):
+    recordings = [simulate_recording(label, rate=2000, seconds=40) for label in ("healthy", "imbalance")]
+    train_model(recordings, options=TrainingOptions(window=5000)).save(tmp_path / "model")
+    data = recordings[1].samples[:10_000]
+    assert [r["start"] for r in piped(data, "--rate", 2000, "--model", tmp_path / "model").objects] == [
+        0,
+        2.5,
+    ]
+    assert [r["start"] for r in piped(data, "--rate", 2000, "--rpm", 450).objects] == [0, 2]
+
+
+def test_a_bad_segment_is_reported_and_the_stream_goes_on(piped, models, segment):
+    data = np.concatenate([segment("healthy", seed) for seed in range(3)])
+    data[15_000] = np.nan
+    outcome = piped(data.tobytes() + b"xy", *models["none"])
+    assert (outcome.status, [result["start"] for result in outcome.objects]) == (2, [0, 2])
+    assert "NaN" in outcome.err
+    assert "2 byte(s)" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ([], "--rate"),
+        (["--rate", 1000, "--segment", 1e9], "--segment"),
+        (["--rate", 1000, "--segment", "nan"], "--segment"),
+        (["--rate", 1000, "--channels", 3, "--machines", 2], "equally"),
+        (["--rate", 1000, "--bearing", "round"], "geometry"),
+        (["--rate", 1000, "--watch", "."], "one of"),
+        (["--rate", 1000, "--retention", 0], "--retention"),
+        (["--rate", 1000, "--webhook", "pager"], "http"),
+        (["--rate", 1000, "--alarm-mqtt", "broker"], "mqtt"),
+        (["--rate", 1000], "before any samples"),
+    ],
+)
+def test_bad_settings_are_refused(piped, options, remedy):
+    outcome = piped(b"", *options)
+    assert outcome.status == 2
+    assert remedy in outcome.err
+
+
+def test_falling_behind_is_reported(piped, models, segment, monkeypatch):
+    monkeypatch.setattr(stream, "time", SimpleNamespace(perf_counter=itertools.count(step=20).__next__))
+    assert "Falling behind: 1 s of signal took 20 s" in piped(segment("healthy"), *models["none"]).err
+
+
+def test_results_come_while_the_pipe_is_open_and_a_service_stop_is_clean(launch, models, segment, eventually):
+    running = launch("--stdin", *models["none"])
+    running.send(segment("outer"))
+    eventually(lambda: running.results)
+    running.process.terminate()
+    assert running.wait() == 0

@@ -1,0 +1,174 @@
+import io
+import re
+
+import httpx
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from rotorscope import InputError, Recording
+from rotorscope.datasets import simulate_recording
+from rotorscope.monitor import Monitor, serving
+
+MARKUP = '<img src=x onerror="document.title=1">'
+
+
+def npy(samples):
+    file = io.BytesIO()
+    np.save(file, samples)
+    return file.getvalue()
+
+
+@pytest.fixture
+def monitor(tmp_path):
+    with Monitor(history=tmp_path / "history") as running:
+        yield running
+
+
+@pytest.fixture
+def client(monitor):
+    with (
+        serving(monitor, port=0, max_upload_mb=0.2, rate=12_000) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as session,
+    ):
+        yield session
+
+
+def test_an_upload_gets_what_diagnose_gives(client, cli, segment, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("pump.npy", segment("inner"))
+    expected = cli("diagnose", "pump.npy", "--json", "--rate", 12_000, "--rpm", 1800, "--bearing", 6205)
+    fields = {"rpm": "1800", "bearing": "6205", "unit": "", "sensitivity": ""}
+    answer = client.post("/diagnose", data=fields, files={"file": ("../../pump.npy", npy(segment("inner")))})
+    assert [answer.json()] == expected.objects
+    assert answer.json()["verdict"] == "inner"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.npy", b"junk"),
+        ("a.exe", b"junk"),
+        ("a.csv", b"file,rate\nother.npy,100\n"),
+        ("a.npy", npy(np.ones(9000))),
+    ],
+    ids=["damaged", "no recording", "manifest", "dead sensor"],
+)
+def test_a_bad_upload_is_refused_by_its_own_name(client, name, content):
+    answer = client.post("/diagnose", files={"file": (name, content)})
+    assert answer.status_code == 422
+    assert answer.json()["detail"].startswith(name)
+
+
+def test_the_size_limit_holds_with_and_without_a_stated_length(client):
+    request = client.build_request("POST", "/diagnose", files={"file": ("a.npy", bytes(210_000))})
+    chunked = {
+        "content": iter([request.read()]),
+        "headers": {"Content-Type": request.headers["Content-Type"]},
+    }
+    assert [client.send(request).status_code, client.post("/diagnose", **chunked).status_code] == [413, 413]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:1"}, 200),
+        ({"Host": "[::1]"}, 200),
+        ({"Host": "other.example"}, 400),
+        ({"Host": "127.0.0.1.other.example"}, 400),
+        ({"Host": "192.0.2.1"}, 400),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin_are_checked(client, headers, status):
+    assert client.get("/machines", headers=headers).status_code == status
+
+
+def test_an_address_beyond_loopback_needs_a_token(cli):
+    outcome = cli("monitor", "--serve", "--host", "0.0.0.0", "--port", 0)
+    assert outcome.status == 2
+    assert "token" in outcome.err
+
+
+def test_a_token_guards_every_route(monitor):
+    with pytest.raises(InputError, match="token"), serving(monitor, port=0, token=""):
+        pass
+    with (
+        serving(monitor, port=0, token="correct horse", allowed_hosts=["Plant.example"]) as url,
+        httpx.Client(base_url=url, trust_env=False, headers={"Host": "plant.example"}) as client,
+    ):
+        for path in ("/", "/machines", "/metrics", "/healthz", "/openapi.json", "/static/live.js"):
+            assert client.get(path).status_code == 401
+            assert client.get(path, headers={"Authorization": "Bearer wrong"}).status_code == 401
+            assert client.get(path, headers={"Authorization": "Bearer correct horse"}).status_code == 200
+        assert client.post("/diagnose").status_code == 401
+        assert client.get("/", auth=("anyone", "correct horse")).status_code == 200
+
+
+def test_metrics_health_and_openapi(client, monitor):
+    for seed in range(3):
+        monitor.push('a "b"\n', simulate_recording("outer", seed=seed))
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    samples = {sample.name: sample for family in families for sample in family.samples}
+    assert samples["rotorscope_segments_total"].value == 3
+    assert samples["rotorscope_alarm"][1:3] == ({"machine": 'a "b"\n'}, 1)
+    assert client.get("/healthz").status_code == 200
+    monitor.health.report("history", "The disk is full.")
+    assert client.get("/healthz").status_code == 503
+    operation = client.get("/openapi.json").json()["paths"]["/diagnose"]["post"]
+    assert "multipart/form-data" in operation["requestBody"]["content"]
+
+
+def test_one_command_serves_a_stream_on_loopback(launch, models, segment, eventually):
+    running = launch("--stdin", "--serve", "--port", 0, *models["classifier"])
+    running.send(segment("inner"))
+    url = eventually(lambda: running.results and re.search(r"http://127\.0\.0\.1:\d+", running.err))[0]
+    assert httpx.get(f"{url}/machines", trust_env=False).json()["machines"][0]["verdict"] == "inner"
+    running.process.terminate()
+    assert running.wait() == 0
+
+
+def test_the_live_page_in_a_browser(client, monitor, segment, system_program):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    url, complaints, requests = str(client.base_url), [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=system_program("chromium", "chromium-browser", "google-chrome")
+        )
+        page = browser.new_page(viewport={"width": 375, "height": 700})
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+        expect(page.locator("h1")).to_contain_text("No machine")
+
+        monitor.push("fan", Recording.from_array(segment("stopped"), 12_000))
+        for seed in range(3):
+            monitor.push(MARKUP, simulate_recording("outer", seed=seed))
+        expect(page.locator("h1")).to_have_text("Alarm on 1 of 2 machines")
+        expect(page.locator("#name")).to_have_text(MARKUP)
+        expect(page.locator("#latest")).to_contain_text(
+            monitor.machines[MARKUP].latest["evidence"][0]["text"]
+        )
+        expect(page.locator("#trend circle")).to_have_count(6)
+        expect(page.locator("#plot")).to_have_js_property("naturalWidth", 200)
+        assert page.locator("img").count() == 1
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+        page.get_by_role("button", name="fan").click()
+        expect(page.locator("#state")).to_have_text("stopped")
+
+        page.get_by_label("Recording").set_input_files(
+            {"name": "new.npy", "mimeType": "", "buffer": npy(segment("inner"))}
+        )
+        page.get_by_label("Speed").fill("1800")
+        page.get_by_label("Bearing").fill("6205")
+        page.get_by_role("button", name="Diagnose").click()
+        expect(page.locator("#answer b")).to_have_text("inner")
+        browser.close()
+    assert complaints == []
+    assert all(address.startswith(url) for address in requests)
