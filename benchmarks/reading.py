@@ -83,7 +83,8 @@ def write_long(path: Path, minute: np.ndarray, minutes: int) -> None:
 def diagnose(path: Path) -> tuple[float, float]:
     """Seconds and peak resident megabytes. A small launcher keeps this process's memory out of the count."""
     launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [

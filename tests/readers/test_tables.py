@@ -140,7 +140,7 @@ def styled_table(draw):
 @pytest.mark.parametrize("large", [False, True])
 def test_any_style_gives_the_same_values(read, monkeypatch, large):
     if large:
-        monkeypatch.setattr("rotorscope.readers.tables.table.LARGE_BYTES", 0)
+        monkeypatch.setattr("rotorscope.readers.tables.rows._POLARS.repays", lambda *_: True)
         monkeypatch.setattr("rotorscope.readers.tables.table.PIECE_BYTES", 3000)
     for seed in range(300):
         lines, _, values = styled_table(random.Random(seed))

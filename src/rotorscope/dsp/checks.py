@@ -42,7 +42,8 @@ class _Ceiling:
         if highest == self.value:
             at = int(np.count_nonzero(samples == highest))
             self.at += at
-            self.below += int(np.count_nonzero(samples >= highest - 0.01 * span)) - at
+            if at > 1:
+                self.below += int(np.count_nonzero(samples >= highest - 0.01 * span)) - at
 
     def clipped(self, count: int) -> int:
         """Samples pile up at a limit, whereas they thin out towards a true peak."""
@@ -198,7 +199,7 @@ def fingerprint(recording: Recording) -> str:
     """A hash of the samples at single precision, whatever file they came from."""
     digest = hashlib.sha256()
     for block in recording.blocks():
-        digest.update(np.ascontiguousarray(block, dtype=np.float32))
+        digest.update(np.ascontiguousarray(block, dtype=np.float32).data)
     return digest.hexdigest()[:32]
 
 

@@ -67,7 +67,8 @@ class Chooser:
         return next(iter(recordings.values()))
 
     def _requested(self, request: str) -> list[Seen]:
-        pieces, chosen = request.split("+"), []
+        pieces = request.split("+")
+        chosen: list[Seen] = []
         while pieces:
             # A name may itself hold a plus, as in 1+Z, so the longest match wins.
             for count in range(min(len(pieces), 4), 0, -1):

@@ -1,6 +1,7 @@
 """Manifests: tables that list recordings in a `file` column."""
 
 import csv
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -116,9 +117,7 @@ def _table(path: Path, certain: bool) -> tuple[_Header, list[Row]] | None:
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(
-        re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", text), delimiter=separator, skipinitialspace=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     for cells in reader:
         stripped = [cell.strip() for cell in cells]
         if any(stripped):
@@ -173,14 +172,16 @@ def _entry(
     line, values = row
     cells = {name: cell for name, cell in zip(header.names, values, strict=False) if name and cell}
     file = cells.get("file", "")
-    path = Path(os.path.normpath(manifest.parent / file.replace("\\", "/"))) if file else manifest
+    path = manifest.parent / file.replace("\\", "/") if file else manifest
+    if ".." in file:
+        path = Path(os.path.normpath(path))
     try:
         if len(values) < needed or any(values[len(header.names) :]):
             raise InputError(
                 f"it has {len(values)} cells, and the header has {len(header.names)}. Keep a separator "
                 "for each empty cell, and put quotes around a cell that holds one."
             )
-        if any(_SWALLOWED_ROW.search(cell) for cell in values):
+        if _SWALLOWED_ROW.search(" ".join(values)):
             raise InputError("a cell opens a quote that takes in the rows below. Close or remove it.")
         if not file:
             raise InputError("its `file` cell is empty. Name a recording, or remove the row.")

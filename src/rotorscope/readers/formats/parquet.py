@@ -70,9 +70,7 @@ def _as_numbers(path: Path, name: str, kind: pl.DataType) -> tuple[str | None, p
     if isinstance(kind, pl.Datetime | pl.Duration | pl.Time):
         ticks = {"ms": 1e3, "us": 1e6, "ns": 1e9}[getattr(kind, "time_unit", "ns")]
         return heading, column.to_physical() / ticks, "s"
-    if (
-        kind == pl.String
-        and time_of_day(_scan(path).select(column.first()).collect().item() or "") is not None
-    ):
-        return heading, times_of_day(name), "s"
+    example = _scan(path).select(column.first()).collect().item() if kind == pl.String else None
+    if example and time_of_day(example) is not None:
+        return heading, times_of_day(name, example), "s"
     return None

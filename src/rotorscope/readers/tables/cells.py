@@ -17,8 +17,7 @@ SPREADSHEET_ERROR = re.compile(r"###+|#N/A|#\S+[!?]")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
 _NUMBER_THEN_UNIT = re.compile(r"(.*?[\d.])\s*([^\d\s.,].*|1/min)")
 # Only the time of day is read, so the order of day and month never matters.
-_TIME_OF_DAY = r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?"
-_STAMP = re.compile(_TIME_OF_DAY)
+_STAMP = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?")
 
 
 def number(cell: str) -> float | None:
@@ -54,15 +53,17 @@ def time_of_day(cell: str) -> float | None:
     match = _STAMP.search(cell)
     if not match or not (match[1] or match[4]):
         return None
-    return int(match[1] or 0) * 3600 + int(match[2]) * 60 + int(match[3]) + float(f"0.{match[4] or 0}")
+    return int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(f"{match[3]}.{match[4] or 0}")
 
 
-def times_of_day(column: str) -> "pl.Expr":
-    """`time_of_day` for a whole column."""
+def times_of_day(column: str, example: str) -> "pl.Expr":
+    """`time_of_day` for a column of hh:mm:ss stamps that end as the example does. Others give null."""
     import polars as pl
 
-    hours, minutes, seconds, fraction = (pl.field(str(group)) for group in range(1, 5))
-    whole = hours.fill_null("0").cast(int) * 3600 + minutes.cast(int) * 60 + seconds.cast(int)
-    total = whole + ("0." + fraction.fill_null("0")).cast(float)
-    parts = pl.col(column).str.extract_groups(_TIME_OF_DAY)
+    match = _STAMP.search(example)
+    # Splitting is several times as quick as the regular expression.
+    parts = pl.col(column).str.strip_suffix(example[match.end() :] if match else "").str.splitn(":", 3)
+    hours, minutes, seconds = (pl.field(f"field_{index}") for index in range(3))
+    hours = hours.str.tail(2).str.strip_chars_start("T _").cast(int, strict=False)
+    total = hours * 3600 + minutes.cast(int, strict=False) * 60 + seconds.cast(float, strict=False)
     return parts.struct.with_fields(total=total).struct.field("total").alias(column)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from rotorscope.errors import InputError
 from rotorscope.readers.limits import require_width
@@ -17,7 +18,7 @@ _SAMPLE_ROWS = 32
 _NUMBER = r"[+-]?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?"
 _SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER}(\s+{_NUMBER})+\s*")
 _ONE_COMMA = re.compile(r"\s*[+-]?\d+(,\d+)?([eE][+-]?\d+)?\s*")
-_ODD_NUMBER = re.compile(r"([^\w]|\w{1,4}\s?[:=]){0,4}\d[\d., ]*(e[+-]?\d+)?[^\d.]{0,8}2?", re.IGNORECASE)
+_ODD_NUMBER = re.compile(r"([^\w]|[a-z]{1,4}\s?[:=]){0,4}\d[\d., ]*(e[+-]?\d+)?[^\d.]{0,8}2?", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}|\d{4}\.\d{1,2}\.\d{1,2}")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?')
 
@@ -53,8 +54,8 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list
 
 def find_layout(lines: Sequence[str], encoding: str) -> Layout:
     """The last of these lines are taken as typical, since titles and headers come first."""
-    filled = [line for line in lines[-8 * _SAMPLE_ROWS :] if line.strip(FILLER)]
-    sample = filled[-min(_SAMPLE_ROWS, (len(filled) + 1) // 2) :]
+    filled = list(islice((line for line in reversed(lines) if line.strip(FILLER)), 2 * _SAMPLE_ROWS))
+    sample = filled[: (len(filled) + 1) // 2][::-1]
     separator = _separator(sample, lines)
     rows = [cells for _, cells in split_rows(sample, separator)]
     fields = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
@@ -108,7 +109,7 @@ def _is_one_column(sample: Sequence[str], lines: Sequence[str]) -> bool:
     """Whether rows such as 12,5 hold one number with a decimal comma, rather than two whole numbers."""
     rows = [line.strip() for line in lines if line.strip()]
     numbers = [row for row in rows if _ONE_COMMA.fullmatch(row)]
-    if any(re.search(r"^-0,|,0\d|[eE]", row) for row in numbers):
+    if any(re.search(r"^-0,|,0\d|[eE]|^[^,]+$", row) for row in numbers):
         return True
     if any(re.fullmatch(r"[+-]?\d+,-\d+", row) for row in rows):
         return False

@@ -6,6 +6,7 @@ give None for anything else.
 
 import math
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 
@@ -23,6 +24,7 @@ from rotorscope.readers.tables.cells import (
 )
 from rotorscope.readers.tables.layout import SPACES, Layout, split_rows
 
+_POLARS_PIECE_BYTES = 1 << 18
 _SUMMARY = re.compile(r"(total|sum|mean|average)s?:?", re.IGNORECASE)
 
 
@@ -34,11 +36,25 @@ class RowError(InputError):
         self.line = line
 
 
-def parse_rows(data: bytes, layout: Layout, *, large: bool) -> np.ndarray:
-    """Whole lines as (rows, used columns). Polars is the quickest, but only repays its import if `large`."""
+class _PolarsBudget:
+    """Polars is the quickest parser, but its import only pays once this much has been read, in any files."""
+
+    remaining = 16 << 20
+
+    def repays(self, piece_bytes: int, file_bytes: int) -> bool:
+        self.remaining -= piece_bytes
+        return piece_bytes > _POLARS_PIECE_BYTES and ("polars" in sys.modules or file_bytes > self.remaining)
+
+
+_POLARS = _PolarsBudget()
+
+
+def parse_rows(data: bytes, layout: Layout, file_bytes: int) -> np.ndarray:
+    """Whole lines, from a file of this size, as (rows, used columns)."""
     plain = _with_decimal_points(data, layout)
     if plain is not None:
-        for parser in (polars_rows, numpy_rows) if large and layout.separator != SPACES else (numpy_rows,):
+        quickest = layout.separator != SPACES and _POLARS.repays(len(data), file_bytes)
+        for parser in (polars_rows, numpy_rows) if quickest else (numpy_rows,):
             if (rows := parser(plain, layout)) is not None:
                 return rows
     return careful_rows(data, layout)
@@ -96,7 +112,9 @@ def polars_rows(data: bytes, layout: Layout) -> np.ndarray | None:
         return None
     if any(frame[str(index)].has_nulls() for index in layout.used):
         frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-    frame = frame.select(times_of_day(str(i)) if i in layout.stamps else pl.col(str(i)) for i in layout.used)
+    if layout.stamps and len(frame):
+        frame = frame.with_columns(times_of_day(str(i), frame[0, i] or "") for i in layout.stamps)
+    frame = frame[:, list(layout.used)]
     return None if any(column.has_nulls() for column in frame) else frame.to_numpy()
 
 

@@ -1,5 +1,6 @@
 """Reading a whole table of samples from delimited text, piece by piece."""
 
+import io
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -20,8 +21,8 @@ from rotorscope.readers.tables.rows import RowError, careful_rows, footer_length
 from rotorscope.recording import Samples
 
 HEAD_BYTES = 1 << 16
+_TAIL_LINES = 64
 PIECE_BYTES = 1 << 22
-LARGE_BYTES = 1 << 23
 # Past this, the numbers are not kept but parsed again on demand.
 KEPT_BYTES = 1 << 28
 
@@ -45,7 +46,7 @@ class _PieceOnDisk:
 def _parsed(piece: _PieceOnDisk) -> np.ndarray:
     with piece.path.open("rb") as file:
         file.seek(piece.offset)
-        rows = parse_rows(file.read(piece.size), piece.layout, large=True)
+        rows = parse_rows(file.read(piece.size), piece.layout, KEPT_BYTES)
     if len(rows) != piece.length:
         raise InputError("it has changed since it was opened. Wait until it has been written in full.")
     return rows
@@ -55,10 +56,11 @@ def read_table(file: BinaryIO, encoding: str, *, path: Path | None = None, group
     """`path` is where the same bytes can be read again. Line ends must be single bytes in the encoding."""
     size = file.seek(0, os.SEEK_END)
     raw_lines = _head(file, size)
-    lines = [line.decode(encoding, errors="replace").lstrip("\ufeff") for line in raw_lines]
+    text = b"".join(raw_lines).decode(encoding, errors="replace").removeprefix("\ufeff")
+    lines = io.StringIO(text, newline="").readlines()
     layout = find_layout(lines, encoding)
     header = read_header(lines, layout)
-    file.seek(max(0, size - HEAD_BYTES))
+    file.seek(max(0, size - _TAIL_LINES * (len(raw_lines[-1]) + 64)))
     end = size - footer_length(file.read(), layout)
     # The first row may carry extra cells, such as a logger's averages.
     opening = header.lines + next(split_rows(lines[header.lines :], layout.separator))[0]
@@ -68,7 +70,7 @@ def read_table(file: BinaryIO, encoding: str, *, path: Path | None = None, group
         pieces: list[Samples] = [careful_rows(first, layout, extra_cells=True)]
         start += sum(map(len, raw_lines[header.lines : opening]))
         for offset, data in _pieces(file, start, end):
-            rows = parse_rows(data, layout, large=size > LARGE_BYTES)
+            rows = parse_rows(data, layout, size)
             on_disk = path and size > KEPT_BYTES and _PieceOnDisk(path, layout, offset, len(data), len(rows))
             pieces.append(on_disk or rows)
     except RowError as error:
