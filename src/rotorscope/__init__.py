@@ -4,23 +4,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rotorscope.api import adapt as adapt
+    from rotorscope.api import diagnose as diagnose
+    from rotorscope.api import diagnose_each as diagnose_each
+    from rotorscope.api import evaluate as evaluate
+    from rotorscope.api import train as train
+    from rotorscope.diagnosis.result import Diagnosis as Diagnosis
     from rotorscope.errors import InputError as InputError
     from rotorscope.errors import RotorscopeError as RotorscopeError
     from rotorscope.machine import Bearing as Bearing
     from rotorscope.machine import Machine as Machine
     from rotorscope.methods.export import export as export
+    from rotorscope.methods.model import Model as Model
     from rotorscope.methods.model_file import load as load
+    from rotorscope.methods.network.estimator import NetworkClassifier as NetworkClassifier
     from rotorscope.readers import read as read
     from rotorscope.readers.inspection import inspect as inspect
     from rotorscope.recording import Recording as Recording
+    from rotorscope.recurrence.plot_files import encode as encode
 
 # Loaded on first use, so that the command starts quickly.
 _HOMES = {
     "Bearing": "machine",
+    "Diagnosis": "diagnosis.result",
     "InputError": "errors",
     "Machine": "machine",
+    "Model": "methods.model",
     "Recording": "recording",
     "RotorscopeError": "errors",
+    "adapt": "api",
+    "diagnose": "api",
+    "diagnose_each": "api",
+    "evaluate": "api",
+    "train": "api",
+    "encode": "recurrence.plot_files",
+    "NetworkClassifier": "methods.network.estimator",
     "export": "methods.export",
     "inspect": "readers.inspection",
     "load": "methods.model_file",

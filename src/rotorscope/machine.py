@@ -40,9 +40,21 @@ class Bearing:
         }
 
 
+FAULT_NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "rolling-element", "cage": "cage"}
+
 CATALOGUE = {
     "6203": Bearing(8, 6.746, 28.5),
+    "6204": Bearing(8, 7.94, 33.5),
     "6205": Bearing(9, 7.94, 39.04),
+    "6206": Bearing(9, 9.525, 46.0),
+    "6207": Bearing(9, 11.11, 53.5),
+    "6208": Bearing(9, 11.91, 60.0),
+    "6308": Bearing(8, 15.08, 65.0),
+    "6309": Bearing(8, 17.46, 72.5),
+    "6310": Bearing(8, 19.05, 80.0),
+    "ER-12K": Bearing(8, 7.94, 33.5),
+    "ER-16K": Bearing(9, 7.94, 38.5),
+    "ZA-2115": Bearing(16, 8.407, 71.5, 15.17),
 }
 
 MACHINE_CLASSES = ("1-rigid", "1-flexible", "2-rigid", "2-flexible")
@@ -72,7 +84,8 @@ def parse_bearing(text: str) -> Bearing:
     if len(numbers[1]) in (2, 3):
         return Bearing(numbers[0], *numbers[1])
     for name, bearing in CATALOGUE.items():
-        if re.fullmatch(rf"(SKF|NSK|FAG|NTN)?[ -]?{name}([ ./-].*|Z+|2?RS\w*|2Z)?", text.strip().upper()):
+        pattern = rf"(SKF|NSK|FAG|NTN)?[ -]?{name.replace('-', '[ -]?')}([ ./-].*|Z+|2?RS\w*|2Z)?"
+        if re.fullmatch(pattern, text.strip().upper()):
             return bearing
     raise InputError(
         f"Bearing {text!r} is neither in the catalogue ({', '.join(CATALOGUE)}) nor a geometry. "

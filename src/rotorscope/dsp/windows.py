@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rotorscope.dsp.resampling import centred_blocks
+from rotorscope.dsp.resampling import centred_blocks, same_rate
 from rotorscope.errors import InputError
 from rotorscope.recording import BLOCK_VALUES, Recording
 
@@ -21,9 +21,11 @@ class Windows(NamedTuple):
     """float32 of shape (windows, channels, samples), each with zero mean."""
 
 
-def window_length(preferred: int, rate: float, rpm: float | None) -> int:
-    """The preferred length, or more if that is what 1.5 revolutions take."""
-    return preferred if rpm is None else max(preferred, math.ceil(MINIMUM_REVOLUTIONS * 60 * rate / rpm))
+def window_length(
+    preferred: int, rate: float, rpm: float | None, *, revolutions: float = MINIMUM_REVOLUTIONS
+) -> int:
+    """The preferred length, or more if that is what the revolutions take."""
+    return preferred if rpm is None else max(preferred, math.ceil(revolutions * 60 * rate / rpm))
 
 
 def hop_length(length: int, overlap: float) -> int:
@@ -57,6 +59,21 @@ def window_batches(recording: Recording, *, rate: float, length: int, hop: int) 
             f"{length / rate:.4g} s ({length} samples at {rate:g} Hz). Record for longer, or train with a "
             "shorter --window."
         )
+
+
+def longest_run(recording: Recording, rate: float) -> int:
+    """Samples at `rate` in the recording's longest unbroken stretch."""
+    longest = max(len(run) for run in recording.runs())
+    return longest if same_rate(recording.rate, rate) else int(longest * rate / recording.rate + 1e-6)
+
+
+def covering_batches(recording: Recording, *, rate: float, length: int, shortest: int) -> Iterator[Windows]:
+    """About the fewest windows that cover a recording to its end, shortened to fit it down to `shortest`."""
+    available = longest_run(recording, rate)
+    length = max(shortest, min(length, available))
+    count = math.ceil(available / length - 0.1)
+    hop = (available - length) // (count - 1) if count > 1 else length
+    return window_batches(recording, rate=rate, length=length, hop=hop)
 
 
 def all_windows(recording: Recording, *, rate: float, length: int, hop: int) -> Windows:

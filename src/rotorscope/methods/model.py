@@ -48,6 +48,8 @@ class Assessment:
     """A healthy-only model's distance from its baseline; above 1 is anomalous."""
     evidence: Sequence[Evidence] = ()
     warnings: Sequence[str] = ()
+    rpm: float | None = None
+    """The shaft speed, if the model corrects the stated one."""
 
 
 class Model(ABC):

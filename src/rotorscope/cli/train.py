@@ -1,0 +1,64 @@
+"""`rotorscope train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from rotorscope.cli.evaluate import PredictionsPath, Repeats, SplitsPath, TestNoise, print_evaluation
+from rotorscope.cli.options import Jobs, ModelOutput, ReportPath, with_reading_options, with_training_options
+from rotorscope.methods.registry import DEFAULT_METHOD, METHODS
+
+if TYPE_CHECKING:
+    from rotorscope.methods.model import Model
+
+
+@with_reading_options
+@with_training_options
+def command(
+    data: Annotated[list[Path], Argument(metavar="DATA", help="A folder of label folders, or a manifest.")],
+    reading: dict[str, Any],
+    training: dict[str, Any],
+    output: ModelOutput,
+    method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
+    report: ReportPath = None,
+    test_noise: TestNoise = None,
+    repeats: Repeats = 1,
+    splits: SplitsPath = None,
+    predictions: PredictionsPath = None,
+    jobs: Jobs = None,
+) -> None:
+    """Train a model on labelled recordings.
+
+    The model learns from all of them. A report, test noise, repeats or saved splits or predictions also
+    run `evaluate`, which trains again with part of the data held out.
+    """
+    from rotorscope import api
+
+    model = api.train(data, method, **reading, **training)
+    save_and_describe(model, output)
+    if not (report or test_noise or repeats != 1 or splits or predictions):
+        return
+    from rotorscope.evaluation import REPORT_NOISE
+    from rotorscope.report import write_training_report
+
+    noise = test_noise or (REPORT_NOISE if report else ())
+    evaluation = api.evaluate(
+        data, method, test_noise=noise, repeats=repeats, jobs=jobs, **reading, **training
+    )
+    print_evaluation(evaluation)
+    if splits:
+        evaluation.save_splits(splits)
+    if predictions:
+        evaluation.save_predictions(predictions)
+    if report:
+        write_training_report(report, evaluation, model)
+
+
+def save_and_describe(model: "Model", path: Path) -> None:
+    model.save(path)
+    card = model.card
+    kind = "a healthy-only model" if len(card.labels) == 1 else f"{card.method} for {', '.join(card.labels)}"
+    print(f"Wrote {path}: {kind}; {len(card.channels)} channel(s) at {card.rate:g} Hz.")
+    for note in card.training.get("notes", ()):
+        print(note)

@@ -1,0 +1,1 @@
+"""Diagnosis with no model, from the machine's speed and geometry."""

@@ -1,0 +1,108 @@
+"""Naming a bearing fault from harmonics and sidebands in the envelope spectrum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorscope.diagnosis.rules.spectra import Stretch
+from rotorscope.dsp.orders import SLIPS, OrderSpectra
+from rotorscope.evidence import Evidence
+from rotorscope.machine import FAULT_NAMES, Bearing
+
+HARMONICS = 3
+IMPULSIVE = 3.0
+"""Impulsiveness from which the signal holds impacts, whatever their rhythm. Plain noise has 1."""
+
+# In decades above the floor. Sound bearings also leave faint lines, so steady vibration must show
+# strong ones, while vibration that is plainly impacts needs only to show their rhythm.
+_NEEDED_STEADY = 1.1
+_NEEDED_IMPULSIVE = 0.5
+# A second fault's lines must top those a shaft order away, or they are the first one's sidebands.
+_OWN_PEAK = 0.35
+
+
+@dataclass(frozen=True)
+class Comb:
+    """The best fit of one fault's harmonics."""
+
+    fault: str
+    order: float
+    strength: float
+    """The mean over the harmonics of the decades above the floor."""
+    needed: float
+    sidebands: float
+    isolation: float
+    """Decades by which the harmonics top the lines a shaft order away."""
+
+    @property
+    def margin(self) -> float:
+        return self.strength / self.needed
+
+    def evidence(self, shaft_hertz: float) -> Evidence:
+        hertz, times = self.order * shaft_hertz, 10**self.strength
+        lines = (
+            f"{hertz:.1f} Hz ({self.order:.2f} per revolution) and its harmonics stand {times:.1f} times above "
+            f"the envelope spectrum's floor, where {10**self.needed:.1f} marks a fault"
+        )
+        spacing = {"inner": "shaft", "ball": "cage"}.get(self.fault)
+        if self.margin < 1:
+            text = f"No {FAULT_NAMES[self.fault]} fault: {lines}."
+        else:
+            beside = f", with sidebands at the {spacing} rate" if spacing and self.sidebands > 0.5 else ""
+            text = f"Impacts at the {FAULT_NAMES[self.fault]} frequency: {lines}{beside}."
+        values = {"hz": round(hertz, 2), "order": round(self.order, 3), "times_floor": round(times, 1)}
+        return Evidence(self.fault if self.margin >= 1 else "envelope", text, {"fault": self.fault, **values})
+
+
+def bearing_combs(stretch: Stretch, spectra: OrderSpectra, bearing: Bearing) -> list[Comb]:
+    """The comb of each fault whose harmonics lie within reach, strongest first."""
+    level, orders = np.log10(np.maximum(spectra.envelope, 1)), bearing.fault_orders
+    combs = []
+    for fault, order in orders.items():
+        if order * HARMONICS * SLIPS[-1] > spectra.highest_order:
+            continue
+        places = (order * SLIPS)[:, None] * np.arange(1, HARMONICS + 1)
+        lines = _beyond_shaft_harmonics(spectra, level, places)
+        row, slip = np.unravel_index(lines.mean(axis=-1).argmax(), lines.shape[:2])
+        own, strength = places[slip], float(lines[row, slip].mean())
+        around = spectra.at(level[row], own[:, None] + np.array([-1, 1])).mean()
+        spacing = {"inner": 1, "ball": orders["cage"]}.get(fault, 0)
+        beside = (
+            spectra.at(level[row], own[:, None] + spacing * np.array([-2, -1, 1, 2])).mean() if spacing else 0
+        )
+        # Cage lines also come from a damaged ball and from beats, so impacts earn them no discount.
+        impulsiveness = 1 if fault == "cage" else spectra.impulsiveness[row]
+        needed = np.interp(impulsiveness, [1.2, IMPULSIVE], [_NEEDED_STEADY, _NEEDED_IMPULSIVE])
+        needed = max(float(needed), _by_chance(stretch.averages, len(level)))
+        combs.append(Comb(fault, float(own[0]), strength, needed, float(beside), strength - float(around)))
+    return sorted(combs, key=lambda comb: -comb.strength)
+
+
+def faults_among(combs: list[Comb]) -> list[Comb]:
+    """The combs that are faults in their own right, the clearest first."""
+    found = [comb for comb in combs if comb.margin >= 1]
+    on_elements = [comb for comb in found if comb.fault != "cage"]
+    if not on_elements:
+        return found
+    first, *others = on_elements
+    # A cage that strikes does so at every one of its harmonics, and one of those is the outer race's.
+    for cage in found:
+        if cage.fault == "cage" and first.fault != "ball" and cage.strength > first.strength:
+            return [cage]
+    return [
+        first,
+        *(comb for comb in others if comb.isolation > _OWN_PEAK and comb.strength > _NEEDED_STEADY),
+    ]
+
+
+def _beyond_shaft_harmonics(spectra: OrderSpectra, level: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The level at each place. On a shaft harmonic, only what it has over its neighbours counts."""
+    lines, nearest = spectra.at(level, places), np.rint(places)
+    synchronous = np.abs(places - nearest) < 1.5 / spectra.shaft + 0.002 * places
+    neighbours = (spectra.at(level, nearest - 1) + spectra.at(level, nearest + 1)) / 2
+    return np.where(synchronous, np.maximum(lines - neighbours, 0), lines)
+
+
+def _by_chance(averages: float, rows: int) -> float:
+    """A strength that noise all but never reaches, fitted to simulated white noise."""
+    return float(np.log10(1 + (2.6 / np.sqrt(averages) + 4.4 / averages) * (1 + 0.08 * np.log(rows / 7))))

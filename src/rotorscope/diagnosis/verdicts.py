@@ -1,0 +1,118 @@
+"""From a recording, and a model if there is one, to a diagnosis."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from rotorscope.diagnosis.result import Diagnosis, Moment
+from rotorscope.dsp.checks import require_usable
+from rotorscope.methods.channels import matched
+from rotorscope.methods.model import Assessment, Card, Model
+from rotorscope.methods.training import UNKNOWN
+from rotorscope.recording import Recording
+
+HEALTHY = "healthy"
+ANOMALOUS = "anomalous"
+
+_MOMENT_SECONDS = 1.0
+# A fault that holds this long and this surely is reported, however much healthy signal surrounds it.
+_LASTING_SECONDS = 10.0
+_LASTING_CONFIDENCE = 0.9
+_NOTABLE_CORRECTION = 0.015
+
+
+def diagnose_recording(recording: Recording, model: Model | None = None) -> Diagnosis:
+    if model is None:
+        from rotorscope.diagnosis.rules.verdict import diagnose_by_rules
+
+        report, diagnosis = require_usable(recording), diagnose_by_rules(recording)
+    else:
+        recording = matched(recording, model.card.channels)
+        report = require_usable(recording)
+        diagnosis = from_assessment(recording.name, model.assess(recording), model.card)
+    warnings = [*recording.warnings, *report.warnings, *diagnosis.warnings]
+    stated, found = recording.machine.rpm, diagnosis.rpm
+    if stated and found and abs(found / stated - 1) > _NOTABLE_CORRECTION:
+        warnings.append(
+            f"The shaft's harmonics put its speed at {found:.0f} rpm, not {stated:g}; that was used."
+        )
+    return replace(diagnosis, warnings=list(dict.fromkeys(warnings)))
+
+
+def from_assessment(name: str, assessment: Assessment, card: Card) -> Diagnosis:
+    labels, windows = outcome_labels(card), outcome_probabilities(assessment.window_probabilities)
+    healthy, overall = (
+        HEALTHY if len(card.labels) == 1 else card.healthy,
+        outcome_probabilities(assessment.probabilities),
+    )
+    timeline, when = _timeline(assessment, windows, labels), ""
+    if labels[overall.argmax()] == healthy and (lasting := _lasting_fault(timeline, healthy)):
+        start, stop = lasting
+        overall = windows[(assessment.starts >= start) & (assessment.starts < stop)].mean(axis=0)
+        when = f" from {start:.0f} s to {stop:.0f} s, though most of it is healthy"
+    best, confidence = labels[overall.argmax()], float(overall.max())
+    ill = 1 - float(overall[labels.index(healthy)]) if healthy else confidence
+    fault = best != healthy if healthy else None
+    if assessment.unfamiliar:
+        summary = f"The recording is unlike every class that the model was trained on. The nearest is {best}."
+        best, confidence, fault, ill = UNKNOWN, 0.0, None, max(ill, 0.5) if healthy else 0.5
+        timeline = [moment._replace(verdict=UNKNOWN, confidence=0.0) for moment in timeline]
+    elif len(card.labels) == 1:
+        summary = f"The vibration {'departs from' if fault else 'is within'} its healthy baseline{when}."
+    else:
+        summary = f"The recording matches the class {best}{when}."
+    return Diagnosis(
+        name,
+        best,
+        confidence,
+        summary,
+        fault,
+        ill,
+        assessment.evidence,
+        assessment.warnings,
+        dict(zip(labels, overall.tolist(), strict=True)) if len(card.labels) > 1 else None,
+        assessment.score,
+        rpm=assessment.rpm,
+        timeline=timeline,
+    )
+
+
+def outcome_labels(card: Card) -> tuple[str, ...]:
+    """The verdicts that a model chooses among."""
+    return card.labels if len(card.labels) > 1 else (HEALTHY, ANOMALOUS)
+
+
+def outcome_probabilities(probabilities: np.ndarray) -> np.ndarray:
+    """An assessment's probabilities, in the order of `outcome_labels`."""
+    return (
+        probabilities
+        if probabilities.shape[-1] > 1
+        else np.concatenate([probabilities, 1 - probabilities], axis=-1)
+    )
+
+
+def _timeline(assessment: Assessment, windows: np.ndarray, labels: tuple[str, ...]) -> list[Moment]:
+    """A verdict for about each second, or each window if those are longer."""
+    starts = assessment.starts
+    first = np.unique((starts - starts[0] + 1e-6) // _MOMENT_SECONDS, return_index=True)[1]
+    following = np.append(first[1:], len(starts))
+    means = np.add.reduceat(windows, first) / (following - first)[:, None]
+    stops = np.minimum(
+        starts[following - 1] + assessment.window_seconds, np.append(starts[first[1:]], np.inf)
+    )
+    rows = zip(
+        starts[first].tolist(), stops.tolist(), means.argmax(axis=1), means.max(axis=1).tolist(), strict=True
+    )
+    return [Moment(start, stop, labels[best], confidence) for start, stop, best, confidence in rows]
+
+
+def _lasting_fault(timeline: list[Moment], healthy: str) -> tuple[float, float] | None:
+    """The start and stop of the longest stretch that is surely not healthy, if it lasts."""
+    spans = []
+    for verdict, group in groupby(timeline, key=lambda moment: moment.verdict):
+        moments = list(group)
+        if verdict != healthy and np.mean([moment.confidence for moment in moments]) >= _LASTING_CONFIDENCE:
+            spans.append((moments[0].start, moments[-1].stop))
+    lasting = [(start, stop) for start, stop in spans if stop - start >= _LASTING_SECONDS]
+    return max(lasting, key=lambda span: span[1] - span[0], default=None)

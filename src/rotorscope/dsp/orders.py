@@ -1,0 +1,68 @@
+"""A window's spectrum and envelope spectra, read in multiples of the shaft speed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorscope.dsp.envelope import band_envelopes
+from rotorscope.dsp.spectra import PADDING, line_power, local_floor, sample
+from rotorscope.dsp.speed import SPEED_RANGE, corrected_shaft
+
+SLIPS = np.linspace(0.98, 1.02, 41)
+"""Rolling elements slide a little, so a fault's lines lie within 2% of where the geometry puts them."""
+
+_FEWEST_FLOOR_BINS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class OrderSpectra:
+    shaft: float
+    """The shaft frequency in bins."""
+    lines: np.ndarray
+    """(channels, bins): the mean square of a tone at each bin."""
+    line_floor: np.ndarray
+    envelope: np.ndarray
+    """(channels x bands, bins): the envelope's power as a multiple of its floor."""
+    impulsiveness: np.ndarray
+    """(channels x bands,)"""
+
+    def at(self, values: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        return sample(values, orders * self.shaft)
+
+    def comb(self, values: np.ndarray, fundamentals: np.ndarray, harmonics: int) -> np.ndarray:
+        """Values at the first harmonics of each fundamental order; the harmonic is the last axis."""
+        return self.at(values, fundamentals[..., None] * np.arange(1, harmonics + 1))
+
+    @property
+    def highest_order(self) -> float:
+        return (self.envelope.shape[-1] - 1) / self.shaft
+
+
+def shaft_bins(hertz: float, seconds: float) -> float:
+    return hertz * seconds * PADDING
+
+
+def order_spectra(
+    padded: np.ndarray, shaft: float, orders: float, *, correct: bool = True, average: bool = False
+) -> list[OrderSpectra]:
+    """Spectra up to `orders` for each of (windows, channels, bins), or one for their average.
+
+    `shaft` is the stated shaft frequency in bins, which each result corrects for itself.
+    """
+    bins = max(_FEWEST_FLOOR_BINS, int(shaft * orders * (1 + SPEED_RANGE)) + 4)
+    bins = min(bins, padded.shape[-1] - PADDING)
+    envelopes = band_envelopes(padded, bins)
+    lines, power, impulsiveness = line_power(padded, bins), envelopes.power, envelopes.impulsiveness
+    if average:
+        lines, power, impulsiveness = (part.mean(axis=0)[None] for part in (lines, power, impulsiveness))
+    floor = local_floor(lines, max(_FEWEST_FLOOR_BINS, int(2 * shaft)))
+    envelope = power / local_floor(power, max(_FEWEST_FLOOR_BINS, int(3 * shaft)))
+    shafts = [shaft] * len(lines)
+    if correct:
+        pairs = zip((lines / floor).mean(axis=1), envelope[:, :, 0].mean(axis=1), strict=True)
+        shafts = [corrected_shaft(shaft, *pair) for pair in pairs]
+    rows = envelope.reshape(len(lines), -1, bins)
+    return [
+        OrderSpectra(shafts[i], lines[i], floor[i], rows[i], impulsiveness[i].ravel())
+        for i in range(len(lines))
+    ]

@@ -1,0 +1,171 @@
+"""Teaching an `auto` model a new condition or machine.
+
+Besides any new windows themselves, the model gets copies of its training windows, moved by the difference
+that the new place makes. So a class that has not been recorded there yet is still looked for there.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rotorscope.errors import InputError
+from rotorscope.methods.auto.bank import Bank, Shelf
+from rotorscope.methods.auto.experts import speed_slopes
+from rotorscope.methods.auto.folds import plan_folds
+from rotorscope.methods.auto.model import AutoModel
+from rotorscope.methods.auto.settings import DEFAULT_OVERLAP, describe_recordings
+from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, joined
+from rotorscope.methods.auto.views import Views
+from rotorscope.methods.training import healthy_label, label_set
+from rotorscope.recording import Recording
+
+# The views that a mounting or a load changes for every class alike. The others belong to the fault.
+_OF_THE_PLACE = ("floor", "power", "orders")
+_SAME_SPEED = 0.05
+_MOST_COPIES = 2400
+K = dict(own=1.0, share=1.0, shaft=False)
+
+log = logging.getLogger(__name__)
+
+
+def with_labelled(model: AutoModel, recordings: Sequence[Recording], seed: int) -> AutoModel:
+    labels = (*model.card.labels, *(new for new in label_set(recordings) if new not in model.card.labels))
+    if added := labels[len(model.card.labels) :]:
+        log.info("New to the model: %s.", ", ".join(added))
+    tables = _describe(model.bank, plan_folds(_conformed(model, recordings)).parts, labels, seed)
+    everyone = np.arange(len(model.card.labels))
+    bank = _rebuilt(
+        model.bank,
+        [
+            [new, *_moved_copies(shelf.table, new, everyone, by_class=True)]
+            for shelf, new in zip(model.bank.shelves, tables, strict=True)
+        ],
+    ).knowing(recordings)
+    notes = [f"Adapted with {len(recordings)} labelled recording(s).", *bank.notes()]
+    if model.networks:
+        notes.append("The blended networks knew only the old data, and were dropped.")
+    healthy = model.card.healthy or healthy_label(labels, None)
+    card = replace(
+        model.card, labels=labels, healthy=healthy, training=model.card.training | {"notes": notes}
+    )
+    return AutoModel(card, bank)
+
+
+def with_unlabelled(model: AutoModel, recordings: Sequence[Recording]) -> AutoModel:
+    """Move the classes by what the recordings have in common, if they seem to hold a mix of classes."""
+    labels, recordings = model.card.labels, _conformed(model, recordings)
+    guesses = [labels[model.assess(recording).probabilities.argmax()] for recording in recordings]
+    shares = np.unique(guesses, return_counts=True)[1] / len(guesses)
+    if 1 / np.sum(shares**2) < K.get("mix", 0.4) * len(labels) or shares.max() > 0.75:
+        note = (
+            "The unlabelled recordings seem to be mostly of one class, so what is new about the machine cannot "
+            "be told from what is wrong with it. They changed nothing. Label some of them."
+        )
+        return _noted(model, note)
+    parts = [(replace(one, label=guess), 0) for one, guess in zip(recordings, guesses, strict=True)]
+    tables = _describe(model.bank, parts, labels, 0)
+
+    def moving(classes: np.ndarray) -> AutoModel:
+        pairs = zip(model.bank.shelves, tables, strict=True)
+        copies = [_moved_copies(shelf.table, new, classes, by_class=False) for shelf, new in pairs]
+        return replace(model, bank=_rebuilt(model.bank, copies).knowing(recordings))
+
+    note = f"Adapted with {len(recordings)} unlabelled recording(s)."
+    for classes in (np.arange(len(labels)), np.flatnonzero(np.array(labels) != model.card.healthy)):
+        adapted = moving(classes)
+        if not any(_turned_healthy(model, adapted, recording) for recording in recordings):
+            return _noted(adapted, note)
+    return _noted(
+        model, "Adapting would have made a suspect recording read as healthy, so nothing was changed."
+    )
+
+
+def _turned_healthy(before: AutoModel, after: AutoModel, recording: Recording) -> bool:
+    def reads_healthy(model: AutoModel) -> bool:
+        assessment = model.assess(recording)
+        return (
+            not assessment.unfamiliar
+            and model.card.labels[assessment.probabilities.argmax()] == model.card.healthy
+        )
+
+    return reads_healthy(after) and not reads_healthy(before)
+
+
+def _noted(model: AutoModel, note: str) -> AutoModel:
+    training = model.card.training | {"notes": [*model.card.training["notes"], note]}
+    return replace(model, card=replace(model.card, training=training))
+
+
+def _conformed(model: AutoModel, recordings: Sequence[Recording]) -> list[Recording]:
+    """The recordings with just the facts that the model uses, which they must all have."""
+    views, conformed = model.bank.everything.views, []
+    used = {"rpm": "shaft" in views, "bearing": "bearing" in views}
+    for recording in recordings:
+        if recording.rate < model.card.rate * 0.999:
+            raise InputError(
+                f"{recording.name}: its rate of {recording.rate:g} Hz is below the model's {model.card.rate:g} Hz. "
+                "Train a new model on the old and the new recordings together, which uses the band they share."
+            )
+        if used["rpm"] and recording.machine.rpm is None:
+            raise InputError(
+                f"{recording.name}: the model was trained with rpm. Give it with --rpm or the manifest."
+            )
+        unused = {fact: None for fact, needed in used.items() if not needed}
+        conformed.append(replace(recording, machine=replace(recording.machine, **unused)))
+    return conformed
+
+
+def _describe(
+    bank: Bank, parts: Sequence[tuple[Recording, int]], labels: Sequence[str], seed: int
+) -> list[Table]:
+    settings = [shelf.setting for shelf in bank.shelves]
+    return describe_recordings(parts, labels, bank.layout, settings, overlap=DEFAULT_OVERLAP, seed=seed)
+
+
+def _rebuilt(bank: Bank, additions: Sequence[Sequence[Table]]) -> Bank:
+    shelves = [
+        Shelf.fit(shelf.setting, joined([shelf.table, *added]), bank.grouping)
+        for shelf, added in zip(bank.shelves, additions, strict=True)
+    ]
+    return replace(bank, shelves=shelves)
+
+
+def _moved_copies(old: Table, new: Table, classes: np.ndarray, *, by_class: bool) -> list[Table]:
+    """Copies of the measured rows of these classes, as they would be where the new rows were recorded."""
+    old = old.take(np.flatnonzero(old.fold != NEVER_HELD_OUT))
+    slopes = speed_slopes(old)
+    met = np.intersect1d(old.label, new.label)
+    shifts = {
+        label: _shift(old.take(old.label == label), new.take(new.label == label), slopes) for label in met
+    }
+    if not shifts:
+        return []
+    weights = [1 if by_class else np.count_nonzero(new.label == label) for label in met]
+    shared = {
+        name: K["share"] * np.average([shift[name] for shift in shifts.values()], axis=0, weights=weights)
+        for name in (*_OF_THE_PLACE, *(["shaft"] if K["shaft"] else []))
+        if name in old.views
+    }
+    copies = []
+    for label in classes:
+        rows = old.take(old.label == label)
+        shift = shifts[label] if by_class and label in shifts else shared
+        shift = {n: K["own"] * v + (1 - K["own"]) * shared.get(n, 0) for n, v in shift.items()}
+        views = {name: (view + shift.get(name, 0)).astype(np.float32) for name, view in rows.views.items()}
+        copies.append(replace(rows, views=views, fold=np.full(len(rows), NEVER_HELD_OUT)))
+    return copies
+
+
+def _shift(old: Table, new: Table, slopes: Views) -> Views:
+    """The mean difference from the old rows of one class to the new, each against the nearest old speed."""
+    gaps = np.abs(new.speed[:, None] - old.speed)
+    near = gaps <= gaps.min(axis=1, keepdims=True) + _SAME_SPEED
+    weights = (near / near.sum(axis=1, keepdims=True)).mean(axis=0)
+    faster = new.speed.mean() - weights @ old.speed
+    return {
+        name: new.views[name].mean(axis=0) - np.tensordot(weights, view, 1) - faster * slopes[name]
+        for name, view in old.views.items()
+        if name in new.views
+    }

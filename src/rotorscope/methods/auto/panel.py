@@ -1,0 +1,99 @@
+"""A panel: the experts fitted to one table, their weights, and the limits of what they know."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rotorscope.methods.auto.experts import DESIGNS, Design, Expert, fit_expert, speed_slopes
+from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, group_means
+from rotorscope.methods.auto.views import Views
+from rotorscope.methods.auto.weights import balanced_loss, class_balance, fit_weights, probabilities
+
+WHOLE = "resonances and recurrence"
+"""The expert that judges whether a recording is familiar as a whole."""
+IMPACTS = "impacts"
+"""The expert that judges whether its impacts are."""
+
+_TOTAL_PRIOR = 8.3
+_HELD_OUT_SHARE = 0.98
+# Unless validation held out a condition, it has not seen how far a new load moves a recording. These
+# are mean squared differences of natural logs, so 1 is about 4 dB in every band.
+_LEAST_LIMIT = {"conditions held out": 0.55, "one condition": 1.0}
+_LEAST_IMPACTS_LIMIT = 0.45
+
+
+class Reading(NamedTuple):
+    """A panel's reading of some windows."""
+
+    logits: np.ndarray
+    distance: np.ndarray
+    """To the nearest class, as a whole."""
+    strangeness: dict[str, np.ndarray]
+    """By judging expert: the distance to the nearest class over that expert's limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    experts: dict[str, Expert]
+    weights: np.ndarray
+    limits: dict[str, float]
+    accuracy: float
+    """Balanced, over held-out recordings."""
+    loss: float
+
+    def read(self, views: Views, speed: np.ndarray) -> Reading:
+        distances = {name: expert.distances(views, speed) for name, expert in self.experts.items()}
+        logits = -np.log(np.stack(list(distances.values()), axis=-1)) @ self.weights
+        strangeness = {name: distances[name].min(axis=1) / limit for name, limit in self.limits.items()}
+        whole = distances[WHOLE if WHOLE in distances else IMPACTS]
+        return Reading(logits - logits.mean(axis=1, keepdims=True), whole.min(axis=1), strangeness)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Panel:
+        return cls(**stored | {"experts": {name: Expert(**own) for name, own in stored["experts"].items()}})
+
+
+def fit_panel(table: Table, *, conditions_held_out: bool) -> Panel:
+    """Fit each expert whose first view the table has, and weigh them by their held-out windows."""
+    designs = {name: design for name, design in DESIGNS.items() if design.needs in table.views}
+    experts = _fit_experts(designs, table)
+    held_out, distances = _held_out_distances(designs, table)
+    prior = np.array([design.prior for design in designs.values()])
+    scores, labels = -np.log(distances), table.label[held_out]
+    weights = fit_weights(scores, labels, prior * _TOTAL_PRIOR / prior.sum())
+
+    usual = dict(zip(designs, np.quantile(distances.min(axis=1), _HELD_OUT_SHARE, axis=0), strict=True))
+    limits = {}
+    if WHOLE in experts:
+        spread = experts[WHOLE].spread()
+        if conditions_held_out:
+            least = min(_LEAST_LIMIT["conditions held out"], 2 * spread)
+        else:
+            least = max(_LEAST_LIMIT["one condition"], 0.4 * spread)
+        limits[WHOLE] = float(max(1.05 * usual[WHOLE], least))
+    if IMPACTS in experts:
+        least = max(_LEAST_IMPACTS_LIMIT, 0.5 * experts[IMPACTS].spread())
+        limits[IMPACTS] = float(max(1.5 * usual[IMPACTS], least))
+
+    predicted, first, _ = group_means(probabilities(scores @ weights), table.source[held_out])
+    accuracy = float(class_balance(labels[first]) @ (predicted.argmax(axis=1) == labels[first]))
+    return Panel(experts, weights, limits, accuracy, balanced_loss(predicted, labels[first]))
+
+
+def _fit_experts(designs: dict[str, Design], table: Table) -> dict[str, Expert]:
+    slopes = speed_slopes(table)
+    return {name: fit_expert(design, table, slopes) for name, design in designs.items()}
+
+
+def _held_out_distances(designs: dict[str, Design], table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that were held out, and their (rows, classes, experts) distances."""
+    rows, distances, measured = [], [], table.fold != NEVER_HELD_OUT
+    for fold in np.unique(table.fold[measured]):
+        inside = table.fold == fold
+        held, experts = table.take(inside), _fit_experts(designs, table.take(measured & ~inside))
+        rows.append(np.flatnonzero(inside))
+        distances.append(np.stack([e.distances(held.views, held.speed) for e in experts.values()], axis=-1))
+    return np.concatenate(rows), np.concatenate(distances).astype(np.float64)

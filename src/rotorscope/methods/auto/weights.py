@@ -1,0 +1,39 @@
+"""Turning experts' scores into calibrated probabilities."""
+
+import numpy as np
+
+# No validation set rules out surprises, so this share of the probability is spread over all classes.
+DOUBT = 0.01
+_PRIOR_STRENGTH = 2e-4
+
+
+def probabilities(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    return (1 - DOUBT) * odds / odds.sum(axis=1, keepdims=True) + DOUBT / logits.shape[1]
+
+
+def class_balance(labels: np.ndarray) -> np.ndarray:
+    """Row weights that sum to one and give each class the same share."""
+    weights = 1 / np.bincount(labels)[labels]
+    return weights / weights.sum()
+
+
+def balanced_loss(predicted: np.ndarray, labels: np.ndarray) -> float:
+    return float(-class_balance(labels) @ np.log(predicted[np.arange(len(labels)), labels]))
+
+
+def fit_weights(scores: np.ndarray, labels: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Weights of 0 or more for held-out (windows, classes, experts) scores, by penalised log loss."""
+    from scipy.optimize import minimize
+
+    rows, balance, classes = np.arange(len(labels)), class_balance(labels), scores.shape[1]
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        predicted = probabilities(scores @ weights)
+        softmax = (predicted - DOUBT / classes) / (1 - DOUBT)
+        pull = balance * (1 - DOUBT) * softmax[rows, labels] / predicted[rows, labels]
+        softmax[rows, labels] -= 1
+        gradient = np.tensordot(softmax * pull[:, None], scores, 2) + 2 * _PRIOR_STRENGTH * (weights - prior)
+        return balanced_loss(predicted, labels) + _PRIOR_STRENGTH * np.sum((weights - prior) ** 2), gradient
+
+    return minimize(objective, prior / 3, jac=True, bounds=[(0, None)] * len(prior)).x
