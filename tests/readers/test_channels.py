@@ -103,6 +103,11 @@ def test_other_measurements_are_left_out_unless_asked_for(csv):
 
 def test_a_dead_channel_is_kept_for_the_checks_to_find(csv):
     assert csv("", np.zeros(500), A).samples.shape == (500, 2)
+    assert csv("x,y,z,time", A, A * np.nan, np.zeros(500), np.arange(500) / 1000).channel_names == [
+        "x",
+        "y",
+        "z",
+    ]
 
 
 def test_a_varying_speed_is_not_used(csv):

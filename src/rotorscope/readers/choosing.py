@@ -1,7 +1,8 @@
 """Choosing the columns that make up a recording."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
 
 from rotorscope.errors import InputError
 from rotorscope.readers.columns import Column, words
@@ -57,9 +58,9 @@ class Chooser:
                 recordings[item.column.group, family, self._sampling(item)].append(item)
         if not recordings:
             roles = dict.fromkeys(f"{item.column.title} ({item.role.value})" for item in self.seen)
-            raise no_time_signal(_shortened(list(roles), ", "))
+            raise no_time_signal(_shortened(roles, ", "))
         if len(recordings) > 1:
-            listing = [self._described(members) for members in recordings.values()]
+            listing = map(self._described, recordings.values())
             raise InputError(
                 f"it holds {len(recordings)} separate signals: {_shortened(listing, '; ')}. Pick one with "
                 "--channel, and join channels that belong together with +."
@@ -75,15 +76,15 @@ class Chooser:
                 if found := self._called("+".join(pieces[:count]).strip()):
                     break
             else:
-                usable = [self._address(item) for item in self.seen if item.role not in _AXES]
+                usable = (self._address(item) for item in self.seen if item.role not in _AXES)
                 raise InputError(
                     f"it has no channel {pieces[0].strip()!r}. Give --channel a name or a column number, "
                     f"counted from 1. It has: {_shortened(usable, ', ')}."
                 )
             chosen, pieces = [*chosen, *found], pieces[count:]
         for item in chosen:
-            if item.role in (*_AXES, Role.SPECTRUM, Role.EMPTY):
-                signals = [self._address(other) for other in self.seen if other.role is Role.SIGNAL]
+            if item.role in (*_AXES, Role.SPECTRUM):
+                signals = (self._address(other) for other in self.seen if other.role is Role.SIGNAL)
                 raise InputError(
                     f"{item.column.title} is {item.role.value}, not a time signal. Column numbers count "
                     f"every column. Give --channel one of: {_shortened(signals, ', ') or 'none'}."
@@ -91,7 +92,7 @@ class Chooser:
         if len(set(chosen)) < len(chosen):
             raise InputError(f"--channel {request} names a channel twice. Name each once.")
         if len({self._sampling(item) for item in chosen}) > 1:
-            listing = _shortened([self._described([item]) for item in chosen], "; ")
+            listing = _shortened((self._described([item]) for item in chosen), "; ")
             raise InputError(
                 f"these channels were not sampled together: {listing}. Pick fewer with --channel."
             )
@@ -107,7 +108,7 @@ class Chooser:
         else:
             found = [item for item in self.seen if name == str(item.column.number)]
         if len(found) > 1:
-            listing = _shortened([self._address(item) for item in found], ", ")
+            listing = _shortened(map(self._address, found), ", ")
             raise InputError(f"{len(found)} channels answer to {name!r}. Give --channel one of: {listing}.")
         return found or [
             item
@@ -124,7 +125,7 @@ class Chooser:
 
     def _described(self, members: Sequence[Seen]) -> str:
         first = members[0].column
-        names = _shortened([self._address(item) for item in members[: _LISTED + 1]], "+")
+        names = _shortened(map(self._address, members), "+")
         holder = _holders(first)[-1] if first.variable and not first.heading else first.group
         rate = f" at {first.rate:g} Hz" if first.rate else ""
         return f"{names} ({f'in {holder}, ' if holder else ''}{len(first):,} samples{rate})"
@@ -165,5 +166,6 @@ def _loosely(name: str) -> str:
     return " ".join(name.casefold().replace(".", "/").strip("/").split())
 
 
-def _shortened(items: Sequence[str], separator: str) -> str:
-    return separator.join([*items[:_LISTED], *(["..."] if len(items) > _LISTED else [])])
+def _shortened(items: Iterable[str], separator: str) -> str:
+    shown = list(islice(items, _LISTED + 1))
+    return separator.join([*shown[:_LISTED], "..."] if len(shown) > _LISTED else shown)

@@ -10,7 +10,7 @@ from rotorscope.errors import InputError
 from rotorscope.readers.limits import MAX_RATE
 from rotorscope.readers.roles import Role, Seen
 from rotorscope.readers.sources import SideBySide
-from rotorscope.readers.spacing import Spacing, measure_spacing, roundest
+from rotorscope.readers.spacing import Spacing, measure_spacing
 from rotorscope.recording import BLOCK_VALUES, Samples
 from rotorscope.units import SECONDS
 
@@ -68,7 +68,7 @@ def find_clock(
     if spacing is None:
         return Clock(rate) if rate else None
     seconds = 1.0 if face else _unit_seconds(axis, spacing.step, rate)
-    measured = roundest(1 / (spacing.step * seconds), min(spacing.error, RATE_TOLERANCE))
+    measured = _roundest(1 / (spacing.step * seconds), min(spacing.error, RATE_TOLERANCE))
     uneven = spacing.uneven_times is not None
     if rate:
         tolerance = max(2 * spacing.error, UNEVEN_RATE_TOLERANCE if uneven else 0)
@@ -80,6 +80,12 @@ def find_clock(
         )
     rate = rate or measured
     return Clock(rate, spacing.gaps, spacing if uneven else None, 1 / (rate * seconds))
+
+
+def _roundest(value: float, error: float) -> float:
+    """The number with the fewest digits within this relative error."""
+    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 13))
+    return next((near for near in candidates if math.isclose(near, value, rel_tol=max(error, 1e-9))), value)
 
 
 def _require_agreement(rate: float, origin: str, found: float, where: str, tolerance: float) -> None:

@@ -9,10 +9,11 @@ import numpy as np
 from rotorscope.recording import Channel, Samples
 from rotorscope.units import known_unit
 
-_NO_UNIT = ("", "-", "none", "n/a", "unknown", "eu", "a.u.", "arb", "1")
+NO_UNIT = ("", "-", "none", "n/a", "unknown", "eu", "a.u.", "arb", "raw", "1")
 _UNIT_AFTER_NAME = re.compile(r"(.*?)\s*(?:[(\[{（]([^()\[\]]+)[)\]}）]|(?:,|\sin\s|\s/\s)(.+))")  # noqa: RUF001
 # V may be vertical, A axial, and so on.
 _DOUBTFUL_SUFFIXES = ("v", "a", "m", "n", "voltage", "count")
+_ABOUT_TIME = re.compile(r"^t\W|^t_|time|zeit|elapsed|sec|start|stop|interval", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Contents:
 
 def _stored_unit(text: str | None) -> str | None:
     text = (text or "").strip().strip("[]()")
-    return None if text.lower() in _NO_UNIT else known_unit(text) or text
+    return None if text.lower() in NO_UNIT else known_unit(text) or text
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:
@@ -77,8 +78,9 @@ def split_unit(heading: str) -> tuple[str, str | None]:
     # The longest ending comes first, so that vel_mm_s is not in seconds.
     for boundary in re.finditer(r"^|[_ ]|(?<=^time)/?|(?<=^t)/", heading[:200], re.IGNORECASE):
         ending = heading[boundary.end() :]
-        if ending.lower() not in _DOUBTFUL_SUFFIXES and (unit := known_unit(ending)):
-            return heading, None if heading.lower() == "s" else unit
+        unit = None if ending.lower() in _DOUBTFUL_SUFFIXES or heading[:1].isdigit() else known_unit(ending)
+        if unit and (unit not in ("s", "min") or _ABOUT_TIME.search(heading)):
+            return heading, unit
     return heading, None
 
 

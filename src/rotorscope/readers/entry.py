@@ -15,7 +15,7 @@ from rotorscope.files import StrPath
 from rotorscope.machine import Machine
 from rotorscope.readers.calibration import calibrated
 from rotorscope.readers.choosing import Chooser
-from rotorscope.readers.clock import find_clock
+from rotorscope.readers.clock import RATE_TOLERANCE, find_clock
 from rotorscope.readers.columns import Column, Contents
 from rotorscope.readers.failures import naming
 from rotorscope.readers.formats import read_contents
@@ -120,13 +120,18 @@ def _whole(path: Path, name: str, request: str | None, rate: float | None) -> tu
     if clock.uneven:
         source, gaps = evenly_resampled(source[:], clock.uneven, clock.step)
         warnings.append(f"Its time stamps are uneven, so it was resampled to {clock.rate:g} Hz.")
+    if not rate and first.column.rate_error > RATE_TOLERANCE and clock.rate % 1:
+        warnings.append(
+            f"Its header rounds the sample interval, so its rate may be {first.column.rate_error:.1%} off. "
+            "Give --rate if you know it."
+        )
     if gaps:
         warnings.append(
             f"It has {len(gaps)} gap(s) in time, the first after {gaps[0] / clock.rate:.4g} s. The stretches "
             "between them are analysed apart."
         )
     if not request:
-        unused = (Role.PROCESS, Role.DIGITAL, Role.EMPTY, Role.SPECTRUM)
+        unused = (Role.PROCESS, Role.DIGITAL, Role.SPECTRUM)
         if left := [f"{item.column.title} ({item.role.value})" for item in companions if item.role in unused]:
             warnings.append(f"Left out: {', '.join(left)}.")
     recording = Recording(

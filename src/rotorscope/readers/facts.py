@@ -48,8 +48,10 @@ def read_facts(*levels: Iterable[tuple[str, Any]], signal: str = "") -> Facts:
     return Facts(**{name: value for name, value in facts.items() if value})
 
 
-def rate_from_interval(seconds: float, digits: int = 12) -> float:
-    return float(f"{1 / seconds:.{digits}g}")
+def rate_from_interval(seconds: float) -> float:
+    """Intervals are often written with six digits, which makes 12000 Hz look like 12000.005."""
+    near = float(f"{1 / seconds:.5g}")
+    return near if math.isclose(near, 1 / seconds, rel_tol=5e-6) else 1 / seconds
 
 
 def _fact(key: str, value: Any, signal: str) -> tuple[str, Any] | None:

@@ -34,7 +34,7 @@ def require_channels(channels: int) -> None:
     if channels > MAX_CHANNELS:
         raise InputError(
             f"it has {channels:,} channels, and the limit is {MAX_CHANNELS}. Pick some with --channel. If "
-            "its rows are separate recordings, save each in a file of its own."
+            "time runs along its rows, save each row as a column in a file of its own."
         )
 
 

@@ -22,20 +22,13 @@ _INDEX_IF_RISING = re.compile(r"[ikn]|n[or]|id|samples?|row|count(er)?|seq(uence
 _FREQUENCY = re.compile(r"f|.*freq.*|orders?")
 _SPECTRUM_WORDS = {"spectrum", "spectra", "fft", "psd", "asd", "frf"}
 _CALENDAR = re.compile(r"(year|month|day|date|hour|minute|second)s?|[mu]?sec|min")
-_PROCESS_FIRST_WORDS = {"temperature", "temperatur", "tacho", "tach", "tachometer", "keyphasor", "label"}
-_PROCESS_LAST_WORDS = _PROCESS_FIRST_WORDS | {"temp", "speed", "load", "torque", "humidity", "battery", "id"}
-_PROCESS_NAMES = {
-    "class",
-    "target",
-    "fault",
-    "condition",
-    "state",
-    "status",
-    "flag",
-    "marker",
-    "trigger",
-    "file",
-}
+_CLOCK_LETTERS = re.compile(r"|hh?|mm?|ss?")
+# Matched against a name's words, so that `motor speed` is found and `high speed shaft` is not.
+_PROCESS = re.compile(
+    r"(.* )?(temperature?|tach(o|ometer)?|keyphasor|label|gyro(scope)?|magnetometer)( .*)?"
+    r"|(.* )?(temp|speed|load|torque|humidity|battery|id)"
+    r"|class|target|fault|condition|state|status|flag|marker|trigger|file"
+)
 
 
 class Role(Enum):
@@ -51,7 +44,6 @@ class Role(Enum):
     SPEED = "the shaft speed"
     DIGITAL = "a digital on/off line"
     PROCESS = "not vibration"
-    EMPTY = "empty"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +92,7 @@ def _role(column: Column, values: np.ndarray, *, alone: bool) -> Role:
     name, unit = _plain_name(column), column.channel.unit
     finite = values[np.isfinite(values)]
     if not len(finite):
-        return Role.SIGNAL if alone else Role.EMPTY
+        return Role.PROCESS if _is_process(column) else Role.SIGNAL
     steps = finite[1:] - finite[:-1]
     ups, downs = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     # A clock may wrap or restart now and then, and some exports put the newest row first.
@@ -127,16 +119,11 @@ def _role(column: Column, values: np.ndarray, *, alone: bool) -> Role:
 
 
 def _is_process(column: Column) -> bool:
-    unit, parts = column.channel.unit, [word for word in words(column.channel.name or "") if word.isalpha()]
+    unit = column.channel.unit
     if unit in UNITS and UNITS[unit][0] != "voltage":
         return False
-    if unit in PROCESS_UNITS or unit in HERTZ:
-        return True
-    return bool(parts) and (
-        parts[0] in _PROCESS_FIRST_WORDS
-        or parts[-1] in _PROCESS_LAST_WORDS
-        or "".join(parts) in _PROCESS_NAMES
-    )
+    name = " ".join(filter(str.isalpha, words(column.channel.name or "")))
+    return unit in PROCESS_UNITS or unit in HERTZ or bool(_PROCESS.fullmatch(name))
 
 
 def _role_of_measurement(column: Column, values: np.ndarray) -> Role:
@@ -163,10 +150,7 @@ def _with_clock_parts(seen: Sequence[Seen]) -> list[Seen]:
         if (
             following.role in (Role.TIME, Role.INDEX, Role.CLOCK_PART)
             and item.column.source is following.column.source
-            and (
-                item.role in (Role.SIGNAL, Role.DIGITAL)
-                or (item.role is Role.TIME and not item.column.heading)
-            )
+            and _CLOCK_LETTERS.fullmatch(_plain_name(item.column))
             and np.all(item.probe == np.rint(item.probe))
             and np.count_nonzero(np.diff(item.probe)) <= 0.02 * len(item.probe)
         ):

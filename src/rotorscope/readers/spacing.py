@@ -99,12 +99,6 @@ def evenly_resampled(
     return np.concatenate(runs), tuple(np.cumsum([len(run) for run in runs[:-1]], dtype=int).tolist())
 
 
-def roundest(value: float, error: float) -> float:
-    """The number with the fewest digits within this relative error."""
-    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 13))
-    return next((near for near in candidates if math.isclose(near, value, rel_tol=max(error, 1e-9))), value)
-
-
 def _resolution(sample: np.ndarray) -> float:
     """The coarsest rounding in the stamps. With a fixed number of digits it differs along the column."""
     if not len(sample):

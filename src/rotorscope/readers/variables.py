@@ -78,12 +78,11 @@ class Variables:
             small = f"text, settings or arrays of fewer than {SHORTEST_SIGNAL} numbers"
             raise no_time_signal(" and ".join(sorted(self.passed_over)) or small)
         require_width(sum(width for _, _, width, _ in self.signals))
-        holders = {address[:depth] for address, *_ in self.signals for depth in range(len(address) + 1)}
-        columns = []
+        notes, columns = self._notes(), []
         for address, source, width, unit in self.signals:
             levels = []
             for depth in range(len(address), -1, -1):
-                levels += [self.settings.get(address[:depth], []), self._notes(address[:depth], holders)]
+                levels += [self.settings.get(address[:depth], []), notes.get(address[:depth], [])]
             facts = read_facts(*levels, signal=address[-1])
             own_unit = len(facts.units) > 1 or read_facts(levels[0]).units
             names = facts.names if len(facts.names) == width > 1 else (address[-1],) if width == 1 else ()
@@ -103,11 +102,12 @@ class Variables:
             ]
         return Contents(columns)
 
-    def _notes(self, parent: Address, holders: set[Address]) -> list[tuple[str, Any]]:
-        """The settings in the parent's groups that hold no signal, such as `meta`."""
-        return [
-            setting
-            for address, settings in self.settings.items()
-            if address[: len(parent)] == parent and address[: len(parent) + 1] not in holders
-            for setting in settings
-        ]
+    def _notes(self) -> dict[Address, list[tuple[str, Any]]]:
+        """Settings from groups without a signal, such as `meta`, under the nearest group that has one."""
+        holders = {address[:depth] for address, *_ in self.signals for depth in range(len(address) + 1)}
+        notes = defaultdict(list)
+        for address, settings in self.settings.items():
+            if address not in holders:
+                depth = max(depth for depth in range(len(address)) if address[:depth] in holders)
+                notes[address[:depth]] += settings
+        return notes

@@ -46,9 +46,8 @@ def read(path: Path) -> Contents:
         for _, run in groupby(segments, key=lambda item: (item["Channel names"], str(item.get("Delta_X"))))
     ]
     groups = [f"segment {number}" if len(runs) > 1 else "" for number in range(1, len(runs) + 1)]
-    return Contents(
-        [column for run, group in zip(runs, groups, strict=True) for column in _columns(run, group)]
-    )
+    columns = [column for run, group in zip(runs, groups, strict=True) for column in _columns(run, group)]
+    return Contents(columns)
 
 
 def _columns(segments: list[Segment], group: str) -> list[Column]:

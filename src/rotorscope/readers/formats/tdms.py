@@ -15,7 +15,7 @@ from nptdms.log import log_manager
 
 from rotorscope.readers.columns import Column, Contents, epoch_seconds
 from rotorscope.readers.facts import rate_from_interval, read_facts
-from rotorscope.readers.failures import no_time_signal
+from rotorscope.readers.failures import no_time_signal, truncated
 from rotorscope.readers.limits import require_width
 from rotorscope.readers.sources import Consecutive, RawRows, bounds
 from rotorscope.recording import BLOCK_VALUES, Samples
@@ -29,18 +29,18 @@ class _Reopened:
     """A file that is open only while in use, so that npTDMS can keep its index without keeping a handle."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+        self.path, self._lock = path, threading.Lock()
         self._index: TdmsFile | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return _Reopened, (self._path,)
+        return _Reopened, (self.path,)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__dict__.get("_handle"), name)
 
     @contextmanager
     def opened(self) -> Iterator[TdmsFile]:
-        with self._lock, self._path.open("rb") as self._handle:
+        with self._lock, self.path.open("rb") as self._handle:
             if self._index is None:
                 self._index = TdmsFile.open(self)
             yield self._index
@@ -64,54 +64,51 @@ class _Channel:
 
 
 def read(path: Path) -> Contents:
-    file, columns, spectra = _Reopened(path), [], False
+    file = _Reopened(path)
     with file.opened() as tdms:
-        # npTDMS has no public view of the segments, and passes in silence over one cut within its header.
-        segments = tdms._reader._segments
-        unfinished = tdms.file_status.incomplete_final_segment or (
-            bool(segments) and segments[-1].next_segment_pos < path.stat().st_size
-        )
         require_width(sum(len(group) for group in tdms.groups()))
-        for group in tdms.groups():
-            numeric = [item for item in group.channels() if len(item) and item.dtype.kind in "fiubMc"]
-            channels = [item for item in numeric if not _is_spectrum(item)]
-            spectra |= len(channels) < len(numeric)
-            for channel in channels:
-                facts = read_facts(*(holder.properties.items() for holder in (channel, group, tdms)))
-                # The last write may have reached some channels and not others.
-                peers = (
-                    [other for other in channels if _rate(other) == _rate(channel)]
-                    if unfinished
-                    else [channel]
-                )
-                length = min(map(len, peers))
-                source = _long_chunks(path, segments, channel, length) or _Channel(
-                    file, group.name, channel.name, length
-                )
-                unit = "s" if channel.dtype.kind == "M" else channel.properties.get("unit_string")
-                rate = _rate(channel) or facts.rate
-                columns.append(
-                    Column(
-                        source,
-                        0,
-                        channel.name,
-                        unit,
-                        rate,
-                        rpm=facts.rpm,
-                        group=group.name,
-                        shared_unit=facts.unit(),
-                    )
-                )
-    if not columns:
-        raise no_time_signal(
-            "spectra"
-            if spectra
-            else "a truncated header"
-            if unfinished or not segments
-            else "properties or text"
-        )
+        # npTDMS passes in silence over a segment that is cut within its header.
+        end = _segments(tdms)[-1].next_segment_pos if _segments(tdms) else 0
+        unfinished = tdms.file_status.incomplete_final_segment or end < path.stat().st_size
+        channels = [channel for group in tdms.groups() for channel in group.channels()]
+        numeric = [channel for channel in channels if len(channel) and channel.dtype.kind in "fiubMc"]
+        signals = [channel for channel in numeric if not _is_spectrum(channel)]
+        if not signals and unfinished:
+            raise truncated("it ends before its first sample")
+        if not signals:
+            raise no_time_signal("spectra" if numeric else "properties or text")
+        # The last write of an unfinished file may have reached some channels and not others.
+        shortest = {_timing(channel): len(channel) for channel in sorted(signals, key=len, reverse=True)}
+        lengths = [shortest[_timing(channel)] if unfinished else len(channel) for channel in signals]
+        columns = [_column(file, tdms, *pair) for pair in zip(signals, lengths, strict=True)]
+    if not unfinished:
+        return Contents(columns)
+    lost = ", ".join(channel.name for channel in channels if not len(channel))
     warning = "The TDMS file is incomplete, as its logger never finished it. What is there was read."
-    return Contents(columns, [warning] if unfinished else [])
+    return Contents(columns, [warning + (f" It has no samples of {lost}." if lost else "")])
+
+
+def _column(file: _Reopened, tdms: TdmsFile, channel: Any, length: int) -> Column:
+    group = channel.group_name
+    facts = read_facts(*(holder.properties.items() for holder in (channel, tdms[group], tdms)))
+    return Column(
+        _long_chunks(file.path, tdms, channel, length) or _Channel(file, group, channel.name, length),
+        heading=channel.name,
+        unit="s" if channel.dtype.kind == "M" else channel.properties.get("unit_string"),
+        rate=_rate(channel) or facts.rate,
+        rpm=facts.rpm,
+        group=group,
+        shared_unit=facts.unit(),
+    )
+
+
+def _segments(tdms: TdmsFile) -> list[Any]:
+    """npTDMS has no public view of where its data lie."""
+    return tdms._reader._segments
+
+
+def _timing(channel: Any) -> tuple[str, float | None]:
+    return channel.group_name, _rate(channel)
 
 
 def _is_spectrum(channel: Any) -> bool:
@@ -127,13 +124,13 @@ def _rate(channel: Any) -> float | None:
     return rate_from_interval(seconds) if seconds > 0 and seconds != 1 else None
 
 
-def _long_chunks(path: Path, segments: list[Any], channel: Any, length: int) -> Samples | None:
+def _long_chunks(path: Path, tdms: TdmsFile, channel: Any, length: int) -> Samples | None:
     """npTDMS loads whole chunks, and a script may write hours as one. Those are read in place instead."""
     if len(channel) <= BLOCK_VALUES or channel._scaling is not None or channel.dtype.kind not in "fiu":
         return None
     holding = [
         (segment, item)
-        for segment in segments
+        for segment in _segments(tdms)
         if (item := segment.get_segment_object(channel.path)) and item.has_data
     ]
     if all(item.number_values <= BLOCK_VALUES for _, item in holding):

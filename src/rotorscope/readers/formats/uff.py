@@ -10,17 +10,15 @@ import pyuff
 
 from rotorscope.errors import InputError
 from rotorscope.readers.columns import Column, Contents
+from rotorscope.readers.facts import rate_from_interval
 from rotorscope.readers.failures import no_time_signal, truncated
 from rotorscope.readers.limits import require_size, require_width
-from rotorscope.readers.spacing import roundest
 from rotorscope.units import HERTZ, SECONDS, known_unit
 
 _FUNCTION = 58
 _GENERAL, _TIME_RESPONSE = 0, 1
 _TIME_AXIS, _FREQUENCY_AXIS = 17, 18
 _REAL_TYPES = (2, 4)
-# The increment is written with six digits.
-_INCREMENT_ERROR = 5e-6
 
 
 def read(path: Path) -> Contents:
@@ -51,7 +49,7 @@ def read(path: Path) -> Contents:
         if not record["abscissa_spacing"]:
             columns.append(Column(record["x"][:length, None], 0, "time", unit, group=group, number=-number))
         elif record["abscissa_inc"] > 0:
-            rate = roundest(1 / (record["abscissa_inc"] * SECONDS.get(unit, 1)), _INCREMENT_ERROR)
+            rate = rate_from_interval(record["abscissa_inc"] * SECONDS.get(unit, 1))
         samples = record["data"][:length, None]
         columns.append(
             Column(samples, 0, name, record.get("ordinate_axis_units_lab"), rate, group=group, number=number)

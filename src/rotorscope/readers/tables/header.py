@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from rotorscope.errors import InputError
+from rotorscope.readers.columns import NO_UNIT
 from rotorscope.readers.facts import Facts, read_facts
 from rotorscope.readers.tables.cells import MISSING, SPREADSHEET_ERROR, number, quantity, time_of_day
-from rotorscope.readers.tables.layout import Layout, split_rows
+from rotorscope.readers.tables.layout import SPACES, Layout, split_rows
 from rotorscope.units import known_unit
 
 _FRACTION = re.compile(r"\d[.,]\d")
@@ -31,7 +32,7 @@ def read_header(lines: Sequence[str], layout: Layout) -> Header:
     names: list[str] = []
     units: list[str] = []
     for cells in reversed(above):
-        if not names and _could_head(cells, layout) and read_facts(settings([cells])) == Facts():
+        if not names and _could_head(cells, layout) and not _is_setting(cells[: layout.fields]):
             if units or not _are_units(cells):
                 names = cells
             else:
@@ -41,11 +42,17 @@ def read_header(lines: Sequence[str], layout: Layout) -> Header:
     if len(names) == layout.fields - 1 and layout.used[-1] == len(names):
         # R leaves out the heading of its row names.
         names = ["", *names]
-    facts = read_facts(settings(cells for cells in above if cells is not names and cells is not units))
+    elif layout.separator == SPACES and len(names) != layout.fields:
+        # Names with spaces in them cannot be lined up with their columns.
+        names = []
+    facts = read_facts(settings(cells for cells in above if cells is not units))
     warnings = [
         f"Left out: {name} (no numbers)."
         for index, name in enumerate(names)
-        if name and index not in layout.used and _is_blank(lines, layout, index)
+        if name[:1].isalpha()
+        and index < layout.fields
+        and index not in layout.used
+        and _is_blank(lines, layout, index)
     ]
     last = above[-1] if above and above[-1] is not names else []
     if len(last) == layout.fields > 1 and all(_FRACTION.search(cell) for cell in last[1:]):
@@ -59,17 +66,19 @@ def settings(rows: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
     for row in rows:
         cells = [cell for cell in row if cell]
         found += _SETTING.findall("; ".join(cells)[:500])
-        for index, cell in enumerate(cells[:-1]):
-            key, value, following = (
-                cell.strip("#%:= "),
-                cells[index + 1],
-                "".join(cells[index + 2 : index + 3]),
-            )
+        for index, (cell, value, following) in enumerate(
+            zip(cells, cells[1:], [*cells[2:], ""], strict=False)
+        ):
+            key = cell.strip("#%:= ")
             if number(value) is not None:
                 found.append((key, f"{value} {following}" if known_unit(following) else value))
             elif index == 0 and (known_unit(value) or value[0].isdigit()) and len(set(cells[1:])) == 1:
                 found.append((key, value))
     return found
+
+
+def _is_setting(cells: Sequence[str]) -> bool:
+    return read_facts(settings([cells])) != Facts()
 
 
 def _rows_above(lines: Sequence[str], layout: Layout) -> tuple[int, list[list[str]]]:
@@ -108,7 +117,7 @@ def _is_sample(cells: Sequence[str], layout: Layout) -> bool:
         return has_numbers or (first[0].isdigit() and len(cells) == layout.fields and len(set(cells)) > 1)
     if number(first) is not None:
         # With text in the first column, a setting such as `Rate,12000` has a number in the right place.
-        return layout.used[0] == 0 or (all(others) and read_facts(settings([cells])) == Facts())
+        return layout.used[0] == 0 or (all(others) and not _is_setting(cells))
     if first.lower() in MISSING or SPREADSHEET_ERROR.fullmatch(first):
         return has_numbers
     return bool(_FRACTION.search(first)) and (has_numbers or quantity(first, large=False)[0] is not None)
@@ -135,13 +144,11 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 
 def _are_units(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell not in ("", "-") and not re.fullmatch(r"(?i)units?:?", cell)]
+    filled = [cell for cell in cells if cell.lower() not in (*NO_UNIT, "unit", "units")]
     units = sum(bool(known_unit(cell)) or cell[0] + cell[-1] in ("[]", "()") for cell in filled)
     return 2 * units > len(filled) or not filled
 
 
 def _is_blank(lines: Sequence[str], layout: Layout, index: int) -> bool:
-    rows = split_rows(lines[-32:], layout.separator)
-    return 2 * sum(1 for _, cells in rows if "".join(cells[index : index + 1]).lower() not in MISSING) < min(
-        16, len(lines) // 2
-    )
+    cells = [row[index] if index < len(row) else "" for _, row in split_rows(lines[-32:], layout.separator)]
+    return 2 * sum(cell.lower() in MISSING for cell in cells) > len(cells)

@@ -25,7 +25,7 @@ from rotorscope.readers.tables.cells import (
 from rotorscope.readers.tables.layout import SPACES, Layout, split_rows
 
 _POLARS_PIECE_BYTES = 1 << 18
-_SUMMARY = re.compile(r"(total|sum|mean|average)s?:?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(total|sum|mean|average|min|max|rms|std|peak)s?:?", re.IGNORECASE)
 
 
 class RowError(InputError):
