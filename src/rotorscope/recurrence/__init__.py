@@ -1,7 +1,7 @@
 """Recurrence plots, their embedding, and recurrence quantification.
 
 The PyTorch modules are in `rotorscope.recurrence.tensor`, and the scikit-learn transformers in
-`rotorscope.recurrence.transformers`.
+`rotorscope.recurrence.transformers`. `rotorscope.encode` writes plots to files.
 """
 
 from rotorscope.recurrence.embedding import embed

@@ -1,7 +1,9 @@
 """Choosing an embedding: the delay by mutual information, and the dimension by Cao's method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median_low
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +15,8 @@ from rotorscope.recurrence.information import MutualInformation
 MAX_SAMPLES = 65_536
 """The estimates read this many samples from the start of a longer signal."""
 MAX_DIMENSION = 64
+MAX_SIGNALS = 16
+"""This many signals are enough for a shared embedding."""
 
 _LEAST_SAMPLES = 32
 _LONGEST_DELAY = 1000
@@ -103,6 +107,26 @@ def estimate_dimension(
     if not deterministic:
         reason += " E2 stays near 1, so the signal looks like noise and no dimension unfolds it."
     return DimensionEstimate(dimension, bool(level.any()), deterministic, reason, e1, e2)
+
+
+def shared_embedding(
+    signals: Sequence[np.ndarray] | np.ndarray,
+    *,
+    window: int,
+    dimension: int | None = None,
+    delay: int | None = None,
+) -> tuple[int, int]:
+    """The median dimension and delay of several signals, unless given.
+
+    What is estimated is kept small enough to leave half of a window's samples as points.
+    """
+    if delay is None:
+        longest = window // max(8, 2 * require_count("dimension", dimension or 1))
+        delay = max(1, min(longest, median_low(estimate_delay(signal).delay for signal in signals)))
+    if dimension is None:
+        estimate = median_low(estimate_dimension(signal, delay=delay).dimension for signal in signals)
+        dimension = min(estimate, window // 2 // delay + 1)
+    return dimension, delay
 
 
 def _series(signal: ArrayLike) -> np.ndarray:

@@ -103,7 +103,7 @@ class RainbowEncoder(_Encoder):
         distances = self._squared_distances(windows).clamp_min(0).sqrt()
         steps = distances * (STEPS / distances.amax((1, 2), keepdim=True).clamp_min(_TINY))
         index = steps.clamp_max(STEPS - 1).long()
-        return torch.stack([self._resized(plane[index]) for plane in self.colours], 1)
+        return torch.stack([self._resized(plane[index]) for plane in self.colours.unbind()], 1)
 
 
 class BinaryEncoder(_Encoder):

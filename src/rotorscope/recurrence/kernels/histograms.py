@@ -8,7 +8,17 @@ gap, and green and blue are sinusoids, so running sums over the levels give C H^
 import numpy as np
 
 from rotorscope.recurrence.colours import LEVELS, STEPS
-from rotorscope.recurrence.kernels.lanes import WIDTH, filled, inlined, kernel, load, maximum, minimum, store
+from rotorscope.recurrence.kernels.lanes import (
+    WIDTH,
+    filled,
+    inlined,
+    kernel,
+    load,
+    maximum,
+    minimum,
+    store,
+    store_first,
+)
 
 _STEP = 1 / (STEPS - 1)
 _ANGLES = np.pi * _STEP * np.outer([1, 0.5], np.arange(LEVELS))
@@ -31,7 +41,6 @@ def rainbow_by_histograms(
     histograms = np.empty((LEVELS, WIDTH), np.float32)
     colours = np.empty((LEVELS, 3, WIDTH), np.float32)
     ramps = np.empty((LEVELS + 1, WIDTH), np.float32)
-    pixels = np.empty((3, WIDTH), np.float32)
     share = np.float32(1 / samples)
     for n in range(len(rows)):
         gain = np.float32(STEPS / (highs[n] - lows[n]) if highs[n] > lows[n] else 0)
@@ -50,7 +59,8 @@ def rainbow_by_histograms(
                     point, weight = np.uint64(points[step, x]), weights[step, x] * share
                     histograms[levels[point], lane] += weight - weight * excess[point]
                     histograms[levels[point] + np.uint32(1), lane] += weight * excess[point]
-            _colours_against_levels(histograms, ramps, colours)
+            _sweep(histograms, ramps, colours, True)
+            _sweep(histograms, ramps, colours, False)
             for y in range(size):
                 red = green = blue = filled(0)
                 for step in range(depth):
@@ -62,50 +72,40 @@ def rainbow_by_histograms(
                     blue = (
                         blue + load(colours, at + 2 * WIDTH) * lower + load(colours, at + 5 * WIDTH) * upper
                     )
-                store(pixels, 0, minimum(maximum(red, 0), 1))
-                store(pixels, WIDTH, minimum(maximum(green, 0), 1))
-                store(pixels, 2 * WIDTH, minimum(maximum(blue, 0), 1))
-                for plane in range(3):
-                    if count == WIDTH:
-                        store(out, ((n * 3 + plane) * size + y) * size + start, load(pixels, plane * WIDTH))
-                    else:
-                        for lane in range(count):
-                            out[n, plane, y, start + lane] = pixels[plane, lane]
+                first = (n * 3 * size + y) * size + start
+                store_first(out, first, minimum(maximum(red, 0), 1), count)
+                store_first(out, first + size**2, minimum(maximum(green, 0), 1), count)
+                store_first(out, first + 2 * size**2, minimum(maximum(blue, 0), 1), count)
 
 
 @inlined
-def _colours_against_levels(histograms: np.ndarray, ramps: np.ndarray, colours: np.ndarray) -> None:
-    """colours[level] = the mean colour between that level and each histogram."""
-    for level in range(LEVELS):
-        same = load(histograms, level * WIDTH)
-        store(colours, level * 3 * WIDTH, same * 0.5)
-        store(colours, (level * 3 + 1) * WIDTH, filled(0))
-        store(colours, (level * 3 + 2) * WIDTH, same)
-    for origin, direction in (0, 1), (LEVELS - 1, -1):
-        # ramps[step] is the sum of mass x gap over the levels passed.
-        mass = ramp = filled(0)
+def _sweep(histograms: np.ndarray, ramps: np.ndarray, colours: np.ndarray, rising: bool) -> None:
+    """Make colours[level] the mean colour between that level and each histogram.
+
+    A rising sweep starts it from the mass at and below the level, and a falling one adds the mass above.
+    """
+    # ramps[step] is the sum of mass x gap over the levels passed.
+    mass = ramp = filled(0)
+    for step in range(LEVELS):
+        level = step if rising else LEVELS - 1 - step
+        here = load(histograms, level * WIDTH)
+        store(ramps, step * WIDTH, ramp)
+        red = here * 0.5 if rising else load(colours, level * 3 * WIDTH)
+        red = red + mass * (0.5 + _STEP) - ramp * (2 * _STEP)
+        if step > _TROUGH:
+            at = (step - _TROUGH) * WIDTH
+            red = red + load(ramps, at) * (3 * _STEP) + load(ramps, at - WIDTH) * _STEP
+        if step > _CREST:
+            at = (step - _CREST) * WIDTH
+            red = red - load(ramps, at) * (0.5 * _STEP) - load(ramps, at - WIDTH) * (1.5 * _STEP)
+        store(colours, level * 3 * WIDTH, red)
+        mass = mass + here
+        ramp = ramp + mass
+    for wave in range(2):
+        cosines = sines = filled(0)
         for step in range(LEVELS):
-            level = origin + direction * step
-            store(ramps, step * WIDTH, ramp)
-            red = load(colours, level * 3 * WIDTH) + mass * (0.5 + _STEP) - ramp * (2 * _STEP)
-            if step > _TROUGH:
-                at = (step - _TROUGH) * WIDTH
-                red = red + load(ramps, at) * (3 * _STEP) + load(ramps, at - WIDTH) * _STEP
-            if step > _CREST:
-                at = (step - _CREST) * WIDTH
-                red = red - load(ramps, at) * (0.5 * _STEP) - load(ramps, at - WIDTH) * (1.5 * _STEP)
-            store(colours, level * 3 * WIDTH, red)
-            mass = mass + load(histograms, level * WIDTH)
-            ramp = ramp + mass
-        for wave in range(2):
-            cosines = sines = filled(0)
-            for step in range(LEVELS):
-                level = origin + direction * step
-                at = (level * 3 + 1 + wave) * WIDTH
-                store(
-                    colours,
-                    at,
-                    load(colours, at) + cosines * _READ[wave, step, 0] + sines * _READ[wave, step, 1],
-                )
-                here = load(histograms, level * WIDTH)
-                cosines, sines = cosines + here * _ADDED[wave, step, 0], sines + here * _ADDED[wave, step, 1]
+            level = step if rising else LEVELS - 1 - step
+            here, at = load(histograms, level * WIDTH), (level * 3 + 1 + wave) * WIDTH
+            colour = here * wave if rising else load(colours, at)  # With no gap, green is 0 and blue is 1.
+            store(colours, at, colour + cosines * _READ[wave, step, 0] + sines * _READ[wave, step, 1])
+            cosines, sines = cosines + here * _ADDED[wave, step, 0], sines + here * _ADDED[wave, step, 1]

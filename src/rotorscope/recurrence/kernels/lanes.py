@@ -101,6 +101,25 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def store_first(_: Any, array: Any, index: Any, lanes: Any, count: Any) -> Any:
+    """Write the first `count` lanes, or all of them if there are no more."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, lanes, count = _address(context, builder, signature, values, _FLOATS), values[2], values[3]
+        with builder.if_else(builder.icmp_signed(">=", count, count.type(WIDTH)), likely=True) as (
+            whole,
+            part,
+        ):
+            with whole:
+                builder.store(lanes, address, align=4)
+            with part:
+                spare = cgutils.alloca_once_value(builder, lanes)
+                cgutils.raw_memcpy(builder, address, spare, count, 4)
+
+    return types.none(array, types.intp, lanes, types.intp), generate
+
+
+@intrinsic
 def store_word(_: Any, array: Any, index: Any, word: Any) -> Any:
     """Write eight bytes, at any alignment."""
 

@@ -15,7 +15,7 @@ from rotorscope.recurrence.kernels.lanes import (
     load,
     minimum,
     square_root,
-    store,
+    store_first,
     where_negative,
 )
 from rotorscope.recurrence.kernels.windows import squared_distances
@@ -65,18 +65,14 @@ def _resize(
     # For each group of pixels and each point under them: the weights, then the coordinates.
     record = (dimension + 1) * WIDTH
     columns = np.empty(groups * depth * record, np.float32)
-    line = np.empty((3, groups * WIDTH), np.float32)
-    total = 0.0
-    for step in range(depth):
-        total += weights[step, 0]
+    total = np.float64(points[-1, -1] + 1) ** 2  # Of the weights in a pixel.
     mirror = depth > 2  # Otherwise, copying a pixel across the diagonal costs more than computing it.
     for n in range(len(rows)):
         row, setting, plot = rows[n], settings[n], out[n]
         limit = setting if shade == _BINARY else np.float32(0)
         _gather_columns(row, points, weights, dimension, delay, columns)
         for y in range(size):
-            count = y + 1 if mirror else size
-            for group in range(-(-count // WIDTH)):
+            for group in range(y // WIDTH + 1 if mirror else groups):
                 first = second = third = filled(0)
                 for down in range(depth):
                     height, point = weights[down, y], points[down, y]
@@ -90,7 +86,7 @@ def _resize(
                         if shade == _BINARY:
                             first = first + where_negative(squared, area)
                         elif shade == _DISTANCE:
-                            first = first + area * (square_root(squared) * setting)
+                            first = first + area * square_root(squared)
                         else:
                             red, green, blue = _rainbow(square_root(squared) * setting)
                             first, second, third = (
@@ -98,14 +94,15 @@ def _resize(
                                 second + area * green,
                                 third + area * blue,
                             )
-                most = np.inf if shade == _DISTANCE else 1.0
-                store(line, group * WIDTH, minimum(divide(first, total * total), most))
-                if shade == _RAINBOW:
-                    store(line, (groups + group) * WIDTH, minimum(divide(second, total * total), most))
-                    store(line, (2 * groups + group) * WIDTH, minimum(divide(third, total * total), most))
-            for plane in range(len(plot)):
-                for x in range(count):
-                    plot[plane, y, x] = line[plane, x]
+                at, left = y * size + group * WIDTH, size - group * WIDTH
+                if shade == _BINARY:
+                    store_first(plot, at, minimum(divide(first, total), 1), left)  # Exact, unlike a product.
+                elif shade == _DISTANCE:
+                    store_first(plot, at, first * (setting / total), left)
+                else:
+                    store_first(plot, at, minimum(first * (1 / total), 1), left)
+                    store_first(plot, at + size**2, minimum(second * (1 / total), 1), left)
+                    store_first(plot, at + 2 * size**2, minimum(third * (1 / total), 1), left)
         if mirror:
             _mirror(plot)
 

@@ -1,0 +1,56 @@
+"""`rotorscope encode`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from rotorscope.cli.options import with_reading_options
+from rotorscope.cli.printing import BAD_INPUT, print_error
+
+
+@with_reading_options
+def command(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Recordings, folders or manifests.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write into.")],
+    reading: dict[str, Any],
+    plot: Annotated[str, Option(metavar="rainbow|binary|distance", help="The kind of plot.")] = "rainbow",
+    format: Annotated[str, Option(metavar="png|npy", help="An image a window, or one array.")] = "png",
+    window: Annotated[int | None, Option(help="Samples per window. Default: 800 or 1000.")] = None,
+    overlap: Annotated[float, Option(help="Fraction that neighbouring windows share.")] = 0.0,
+    size: Annotated[int | None, Option(help="Pixels a side. Default: 32 for rainbow, else full.")] = None,
+    dimension: Annotated[int | None, Option(help="Default: estimated for binary, else 1.")] = None,
+    delay: Annotated[int | None, Option(help="In samples. Default: estimated for binary, else 1.")] = None,
+    recurrence_rate: Annotated[float | None, Option(help="Black share of a binary plot: 0.1.")] = None,
+    threshold: Annotated[float | None, Option(help="Or its radius, in the signal's unit.")] = None,
+    threshold_std: Annotated[float | None, Option(help="Or its radius, in standard deviations.")] = None,
+) -> None:
+    """Write the recurrence plots of recordings as PNG or NPY files."""
+    from rotorscope.recurrence.plot_files import encode
+
+    errors = []
+
+    def report(error: Exception) -> None:
+        print_error(error)
+        errors.append(error)
+
+    written = encode(
+        files,
+        out,
+        plot=plot.lower(),
+        format=format.lower(),
+        window=window,
+        overlap=overlap,
+        size=size,
+        dimension=dimension,
+        delay=delay,
+        threshold=threshold,
+        threshold_std=threshold_std,
+        recurrence_rate=recurrence_rate,
+        on_error=report,
+        **reading,
+    )
+    if written:
+        print(f"Wrote {len(written)} {'file' if len(written) == 1 else 'files'} to {out}")
+    if errors:
+        raise Exit(BAD_INPUT)

@@ -1,0 +1,224 @@
+"""Recordings to plot files, as PNG or NPY."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rotorscope.dsp.checks import require_usable
+from rotorscope.dsp.windows import hop_length, window_batches, window_length
+from rotorscope.errors import InputError
+from rotorscope.files import StrPath, replacing
+from rotorscope.progress import tracked
+from rotorscope.readers import Entry, ReadOptions, collect
+from rotorscope.recording import Recording
+from rotorscope.recurrence.area import plot_size
+from rotorscope.recurrence.embedding import count_points, require_count
+from rotorscope.recurrence.estimation import MAX_SAMPLES, MAX_SIGNALS, shared_embedding
+from rotorscope.recurrence.plots import binary_plot, distance_plot, rainbow_plot
+from rotorscope.recurrence.threshold import Threshold
+
+log = logging.getLogger(__name__)
+
+# Each kind's function, and its paper's window length and plot size.
+_PLOTS: dict[str, tuple[Callable[..., np.ndarray], int, int | None]] = {
+    "rainbow": (rainbow_plot, 800, 32),
+    "binary": (binary_plot, 1000, None),
+    "distance": (distance_plot, 1000, None),
+}
+_FORMATS = ("png", "npy")
+_BATCH_PIXELS = 1 << 22
+
+Source = Entry | Recording
+
+
+def encode(
+    data: StrPath | Sequence[StrPath] | Recording,
+    out: StrPath,
+    *,
+    plot: str = "rainbow",
+    format: str = "png",
+    window: int | None = None,
+    overlap: float = 0.0,
+    size: int | None = None,
+    dimension: int | None = None,
+    delay: int | None = None,
+    threshold: float | None = None,
+    threshold_std: float | None = None,
+    recurrence_rate: float | None = None,
+    on_error: Callable[[InputError], None] | None = None,
+    **reading: Any,
+) -> list[Path]:
+    """Write a plot of every window of every channel into the folder `out`, and return the files.
+
+    `reading` takes the options of `rotorscope.read`. A bad recording raises InputError, unless there is an
+    `on_error` to pass it to; then the other recordings are still encoded.
+    """
+    function, usual_window, usual_size = _PLOTS[_choice("plot", plot, tuple(_PLOTS))]
+    write = _write_images if _choice("format", format, _FORMATS) == "png" else _write_array
+    rule = Threshold(threshold, threshold_std, recurrence_rate)
+    settings = {name: value for name, value in vars(rule).items() if value is not None}
+    if settings and plot != "binary":
+        raise InputError(f"A {plot} plot has no {', '.join(settings)}. Leave it out, or use --plot binary.")
+    if not 0 <= overlap < 1:
+        raise InputError(f"overlap is {overlap}. Give a fraction from 0 to below 1, such as 0.5.")
+    least = usual_window if window is None else require_count("window", window, 2)
+    size = usual_size if size is None else plot_size(least, size)
+    sources: Sequence[Source] = (
+        [data] if isinstance(data, Recording) else collect(data, ReadOptions(**reading))
+    )
+    dimension, delay = _embedding(sources, plot, least, dimension, delay)
+    draw = partial(function, dimension=dimension, delay=delay, size=size, **settings)
+    stems, written = _Stems(Path(out), sources), []
+    for source in tracked(sources, "Encoding"):
+        try:
+            recording = _open(source)
+            for warning in dict.fromkeys([*recording.warnings, *require_usable(recording).warnings]):
+                log.warning("%s: %s", recording.name, warning)
+            length = window or window_length(least, recording.rate, recording.machine.rpm)
+            side = _side(recording, length, dimension, delay, size)
+            for column in range(len(recording.channels)):
+                job = _Job(recording.select([column]), plot, draw, length, hop_length(length, overlap), side)
+                written += write(job, stems.claim(recording, column, plot))
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+    return written
+
+
+def _choice(name: str, value: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise InputError(f"There is no {name} {value!r}. Choose from {', '.join(choices)}.")
+    return value
+
+
+def _open(source: Source) -> Recording:
+    return source if isinstance(source, Recording) else source.open()
+
+
+def _side(recording: Recording, length: int, dimension: int, delay: int, size: int | None) -> int:
+    try:
+        return plot_size(count_points(length, dimension, delay), size)
+    except InputError as error:
+        raise InputError(f"{recording.name}: {error}") from None
+
+
+def _embedding(
+    sources: Sequence[Source], plot: str, window: int, dimension: int | None, delay: int | None
+) -> tuple[int, int]:
+    """One dimension and delay for all recordings: a pair for each would give their labels away."""
+    for name, value in ("dimension", dimension), ("delay", delay):
+        if value is not None:
+            require_count(name, value)
+    if plot != "binary":
+        return dimension or 1, delay or 1
+    if dimension and delay:
+        return dimension, delay
+    signals = []
+    for source in sources[:: -(-len(sources) // MAX_SIGNALS)]:
+        with suppress(InputError):  # Reported when its turn to be encoded comes.
+            signal = max(_open(source).runs(), key=len).read(0, MAX_SAMPLES)[:, 0]
+            if len(signal) >= window and np.isfinite(signal).all():
+                signals.append(signal)
+    if not signals:
+        return dimension or 1, delay or 1
+    dimension, delay = shared_embedding(signals, window=window, dimension=dimension, delay=delay)
+    log.info("Using --dimension %d --delay %d, estimated from the recordings.", dimension, delay)
+    return dimension, delay
+
+
+class _Stems:
+    """Output paths without their suffix. None is given twice, and none belongs to an input."""
+
+    def __init__(self, folder: Path, sources: Sequence[Source]) -> None:
+        self._folder = folder
+        self._taken = {self._key(Path(source.name).with_suffix("")) for source in sources}
+        self._copies: dict[str, int] = {}
+
+    def claim(self, recording: Recording, column: int, plot: str) -> Path:
+        folder = self._folder / _plain(recording.label) if recording.label else self._folder
+        channel = f"-{recording.channel_names[column]}" if len(recording.channels) > 1 else ""
+        name = _plain(Path(recording.name).stem + channel)
+        stem = first = folder / f"{name}-{plot}"
+        while self._key(stem) in self._taken:
+            copy = self._copies[self._key(first)] = self._copies.get(self._key(first), 1) + 1
+            stem = folder / f"{name}-{copy}-{plot}"
+        self._taken.add(self._key(stem))
+        return stem
+
+    @staticmethod
+    def _key(stem: Path) -> str:
+        return str(stem.resolve()).casefold()
+
+
+def _plain(text: str) -> str:
+    """Text as a short file name that leads to no other folder."""
+    return re.sub(r"[^\w.+-]", "_", text).strip(".").encode()[:200].decode(errors="ignore") or "_"
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One channel to be drawn."""
+
+    recording: Recording
+    plot: str
+    draw: Callable[[np.ndarray], np.ndarray]
+    length: int
+    hop: int
+    side: int
+
+    def count(self) -> int:
+        return sum(len(range(0, len(run) - self.length + 1, self.hop)) for run in self.recording.runs())
+
+    def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each window's first sample in the file, and its plot."""
+        rate, step = self.recording.rate, max(1, _BATCH_PIXELS // self.side**2)
+        for starts, samples in window_batches(self.recording, rate=rate, length=self.length, hop=self.hop):
+            firsts = np.rint(starts * rate).astype(int)
+            for index in range(0, len(samples), step):
+                yield firsts[index : index + step], self.draw(samples[index : index + step, 0])
+
+
+def _write_array(job: _Job, stem: Path) -> list[Path]:
+    path = Path(f"{stem}.npy")
+    with replacing(path) as partial_path, partial_path.open("wb") as file:
+        for _, plots in job.batches():
+            if not file.tell():
+                header = np.lib.format.header_data_from_array_1_0(plots)
+                np.lib.format.write_array_header_1_0(
+                    file, header | {"shape": (job.count(), *plots.shape[1:])}
+                )
+            file.write(plots.data)
+    return [path]
+
+
+def _write_images(job: _Job, stem: Path) -> list[Path]:
+    from PIL import Image
+
+    paths = []
+    for firsts, plots in job.batches():
+        for first, plot in zip(firsts, plots, strict=True):
+            paths.append(Path(f"{stem}-{first:09d}.png"))
+            with replacing(paths[-1]) as partial_path:
+                Image.fromarray(_pixels(job.plot, plot)).save(partial_path, "PNG", compress_level=1)
+    return paths
+
+
+def _pixels(kind: str, plot: np.ndarray) -> np.ndarray:
+    """Colour for a rainbow plot. In the others, near is black."""
+    if kind == "rainbow":
+        shades = plot.transpose(1, 2, 0)
+    elif kind == "distance":
+        shades = plot / (plot.max() or 1)
+    elif plot.dtype == np.uint8:
+        return plot == 0
+    else:
+        shades = 1 - plot
+    return np.rint(shades * 255).astype(np.uint8)
