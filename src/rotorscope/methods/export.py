@@ -32,7 +32,7 @@ def export(model: Model, path: StrPath) -> None:
         io_map=[("encoder/encoded", "encoded")],
         outputs=["probabilities"],
         name=card.method,
-        doc_string="Give raw windows at the rate in the metadata. Average the probabilities over a recording.",
+        doc_string="Give raw windows at the metadata's rate. Average the probabilities over a recording.",
         producer_name="rotorscope",
     )
     metadata = {

@@ -18,13 +18,19 @@ class Architecture:
     name: str
     """A module of this package, and its function of the same name."""
     arguments: Mapping[str, Any] = field(default_factory=dict)
+    standardise: bool = False
+    """Whether a first layer gives each plane of each image zero mean and unit variance."""
 
     def build(self, shape: Shape, classes: int, *, seed: int, device: torch.device) -> torch.nn.Sequential:
         """A new network, whose first weights are the same on every device."""
         import torch
 
+        from rotorscope.networks.layers import named
         from rotorscope.networks.loop import seeded
 
         with seeded(seed, torch.device("cpu")):
             network = resolve_name(f"{__package__}.{self.name}:{self.name}")(shape, classes, **self.arguments)
+        if self.standardise:
+            scaling = torch.nn.InstanceNorm2d(shape[0], eps=1e-6)
+            network = named(standardise=scaling, **dict(network.named_children()))
         return network.to(device, memory_format=torch.channels_last)

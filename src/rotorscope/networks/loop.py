@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.swa_utils import update_bn
 
 from rotorscope.errors import InputError
 from rotorscope.networks.examples import Examples
@@ -77,6 +78,7 @@ def fit(
     history: list[Epoch] = []
     best_weights = None
     with seeded(recipe.seed, device):
+        _start_statistics(network, encode, training.at_most(recipe.batch_size))
         for _ in tracked(range(recipe.epochs), "Training"):
             began = time.perf_counter()
             batches = _draw_batches(training, steps, recipe.batch_size, rng).to(device)
@@ -86,7 +88,7 @@ def fit(
             history.append(epoch | {"seconds": time.perf_counter() - began})
             if on_epoch:
                 on_epoch(history[-1])
-            if not all(map(math.isfinite, epoch.values())):
+            if _diverged(epoch):
                 break
             schedule.end_epoch(epoch.get("validation_loss", epoch["loss"]))
             if held_out and schedule.epochs_since_best == 0:
@@ -98,6 +100,18 @@ def fit(
     network.zero_grad()
     network.eval()
     return history
+
+
+def require_converged(history: list[Epoch], recipe: Recipe) -> None:
+    if _diverged(history[-1]):
+        raise InputError(
+            f"Training diverged in epoch {len(history)}. "
+            f"Give a --learning-rate below {recipe.learning_rate:g}."
+        )
+
+
+def _diverged(epoch: Epoch) -> bool:
+    return not math.isfinite(epoch["loss"] + epoch.get("validation_loss", 0))
 
 
 def device_of(network: nn.Module) -> torch.device:
@@ -155,6 +169,12 @@ class _Schedule:
         else:
             self.epochs_since_best += 1
             self._plateaus += self.epochs_since_best % PLATEAU_EPOCHS == 0
+
+
+def _start_statistics(network: nn.Module, encode: Encoder, examples: Examples) -> None:
+    """Start batch normalisation from real statistics: short training never forgets the default ones."""
+    windows = torch.from_numpy(examples.windows).to(device_of(network))
+    update_bn([channels_last(encode(windows))], network)
 
 
 def _draw_batches(examples: Examples, steps: int, batch_size: int, rng: np.random.Generator) -> torch.Tensor:

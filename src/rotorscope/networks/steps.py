@@ -46,10 +46,15 @@ class Step:
 
     def __call__(self, batch: Tensor) -> Tensor:
         starts, classes = batch
+        return self._learn(self._inputs(starts), classes)
+
+    def _inputs(self, starts: Tensor) -> Tensor:
         windows = self._windows[starts]
         if self._recipe.noise:
             windows = with_random_noise(windows, self._recipe.noise)
-        inputs = channels_last(self._encode(windows))
+        return channels_last(self._encode(windows))
+
+    def _learn(self, inputs: Tensor, classes: Tensor) -> Tensor:
         self._optimizer.zero_grad()
         with self._precision():
             logits = self._network(inputs).float()
@@ -60,28 +65,40 @@ class Step:
 
 
 class CapturedStep(Step):
-    """The same step replayed as one CUDA graph: at these batch sizes, launching kernels is most of it."""
+    """The step as one CUDA graph, since launching kernels one by one takes longer than running them.
+
+    It learns from the batch before while it encodes this one.
+    """
 
     _calls = 0
 
     def __call__(self, batch: Tensor) -> Tensor:
         self._calls += 1
-        if self._calls <= STEPS_BEFORE_CAPTURE:
-            return self._on_side_stream(batch)
-        if self._calls == STEPS_BEFORE_CAPTURE + 1:
-            self._batch, self._graph = batch.clone(), torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self._graph):
-                self._result = super().__call__(self._batch)
+        if self._calls == 1:
+            self._batch, self._ready = batch.clone(), (self._inputs(batch[0]), batch[1].clone())
+            self._learning, self._encoding = torch.cuda.Stream(), torch.cuda.Stream()
         self._batch.copy_(batch)
+        if self._calls <= STEPS_BEFORE_CAPTURE:
+            return self._overlapped()
+        if self._calls == STEPS_BEFORE_CAPTURE + 1:
+            self._graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self._graph):
+                self._result = self._overlapped()
         self._graph.replay()
         return self._result
 
-    def _on_side_stream(self, batch: Tensor) -> Tensor:
-        main, side = torch.cuda.current_stream(), torch.cuda.Stream()
-        side.wait_stream(main)
-        with torch.cuda.stream(side):
-            result = super().__call__(batch)
-        main.wait_stream(side)
+    def _overlapped(self) -> Tensor:
+        main = torch.cuda.current_stream()
+        self._encoding.wait_stream(main)
+        self._learning.wait_stream(main)
+        with torch.cuda.stream(self._encoding):
+            inputs = self._inputs(self._batch[0])
+        with torch.cuda.stream(self._learning):
+            result = self._learn(*self._ready)
+        main.wait_stream(self._encoding)
+        main.wait_stream(self._learning)
+        self._ready[0].copy_(inputs)
+        self._ready[1].copy_(self._batch[1])
         return result
 
 

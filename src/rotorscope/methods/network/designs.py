@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from rotorscope.networks.architecture import Architecture
 from rotorscope.networks.encoding import Encoding
-from rotorscope.networks.recipe import Recipe
+from rotorscope.networks.recipe import Noise, Recipe
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,16 @@ class Design:
 
 RRP_DCNN = Design(
     Encoding("rainbow", window=800),
-    Architecture("dcnn"),
-    Recipe(epochs=60, batch_size=32, learning_rate=0.001, schedule="cosine", weight_decay=1e-4),
-    windows_to_see=60_000,
+    Architecture("dcnn", standardise=True),
+    Recipe(
+        epochs=60,
+        batch_size=32,
+        learning_rate=0.001,
+        schedule="cosine",
+        weight_decay=1e-4,
+        noise=Noise(0.3, 2, 20),
+    ),
+    windows_to_see=36_000,
     window_range=(32, 32_768),
 )
 
@@ -36,17 +43,21 @@ RBP_DSD_CNN = Design(
 
 RBP_DSD_CNN_SMALL = replace(
     RBP_DSD_CNN,
-    encoding=replace(RBP_DSD_CNN.encoding, size=96),
-    architecture=Architecture("dsd_cnn", {"width": 24, "depth": 3}),
+    encoding=replace(RBP_DSD_CNN.encoding, size=512),
+    architecture=Architecture("dsd_cnn", {"width": 24, "depth": 3, "kernel": 3, "patch": 16}),
     recipe=Recipe(epochs=60, batch_size=20, learning_rate=0.003, schedule="cosine"),
-    windows_to_see=60_000,
+    windows_to_see=30_000,
 )
 
 FFT_DCNN = replace(RRP_DCNN, encoding=Encoding("spectrogram", window=800), window_range=(96, 32_768))
 
+RAW_CNN = replace(
+    RRP_DCNN, encoding=Encoding("raw", window=800), architecture=Architecture("dcnn"), window_range=(32, 4096)
+)
+
 
 def _with_network(design: Design, module: str, **arguments: str) -> Design:
-    return replace(design, architecture=Architecture(module, arguments))
+    return replace(design, architecture=replace(design.architecture, name=module, arguments=arguments))
 
 
 DESIGNS = {
@@ -66,8 +77,8 @@ DESIGNS = {
     "fft-dcnn": FFT_DCNN,
     "fft-alexnet": _with_network(FFT_DCNN, "alexnet"),
     "fft-lenet5": _with_network(FFT_DCNN, "lenet5"),
-    "raw-cnn": replace(RRP_DCNN, encoding=Encoding("raw", window=800), window_range=(32, 4096)),
+    "raw-cnn": RAW_CNN,
     "wdcnn": replace(
-        _with_network(RRP_DCNN, "wdcnn"), encoding=Encoding("raw", window=2048), window_range=(1024, 32_768)
+        _with_network(RAW_CNN, "wdcnn"), encoding=Encoding("raw", window=2048), window_range=(1024, 32_768)
     ),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from rotorscope.errors import InputError
 from rotorscope.evidence import Evidence
 from rotorscope.methods.model import Assessment, Card, Model
 from rotorscope.methods.network.calibration import Familiarity
+from rotorscope.methods.network.effort import WORK_BEFORE_COMPILING, Effort
 from rotorscope.methods.network.runtime import Graph
 from rotorscope.networks.architecture import Architecture
 from rotorscope.networks.encoding import Encoding
@@ -25,15 +27,6 @@ if TYPE_CHECKING:
 DEFAULT_OVERLAP = 0.5
 LEAST_BANDWIDTH = 0.98
 UNFAMILIAR_DISTANCE = 1.5
-
-# Work is counted in multiply-accumulates, of which a core does some 30 billion a second.
-WORK_PER_RECORDING = 12e9
-WORK_PER_SECOND = 1.2e9
-"""By default a large network judges only as many evenly spread windows as the greater of these two buys."""
-WORK_PER_BATCH = 1e9
-WORK_PER_POINT_PAIR = 100
-WORK_BEFORE_COMPILING = 30e9
-"""A process encodes with the graph until that has cost about what loading the compiled kernels does."""
 
 _work_in_encoder_graphs = 0.0
 
@@ -58,9 +51,9 @@ class NetworkModel(Model):
         windows = np.ascontiguousarray(windows, np.float32)
         expected = (len(self.card.channels), self.encoding.window)
         if windows.shape[1:] != expected or not len(windows):
-            raise InputError(
-                f"Got windows of shape {windows.shape}. This model takes (windows, {expected[0]}, {expected[1]})."
-            )
+            raise InputError(f"Got windows of shape {windows.shape}. Give one or more of shape {expected}.")
+        if not np.isfinite(windows).all():
+            raise InputError("The windows hold NaN or infinite values. Remove them, or cut around them.")
         return np.concatenate([probabilities for probabilities, _ in self._outputs(windows)])
 
     def network(self) -> torch.nn.Sequential:
@@ -104,32 +97,27 @@ class NetworkModel(Model):
     def _window_seconds(self) -> float:
         return self.encoding.window / self.card.rate
 
-    @property
-    def _encoder_work(self) -> float:
-        pairs = self.encoding.points**2 if self.encoding.kind == "binary" else 20 * self.encoding.window
-        return len(self.card.channels) * pairs * WORK_PER_POINT_PAIR
-
-    @property
-    def _window_work(self) -> float:
-        return self.multiply_accumulates + self._encoder_work
+    @cached_property
+    def _effort(self) -> Effort:
+        return Effort.of(self.encoding, len(self.card.channels), self.multiply_accumulates)
 
     def _windows(self, recording: Recording) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rate, length = self.card.rate, self.encoding.window
         if recording.rate < LEAST_BANDWIDTH * rate:
             raise InputError(
-                f"{recording.name}: at {recording.rate:g} Hz it holds frequencies up to {recording.rate / 2:g} "
-                f"Hz, and this {self.card.method} model needs a bandwidth of {rate / 2:g} Hz. Record at "
+                f"{recording.name}: at {recording.rate:g} Hz its bandwidth is {recording.rate / 2:g} Hz, "
+                f"and this {self.card.method} model needs {rate / 2:g} Hz. Record at a rate of "
                 f"{rate:g} Hz or more, train at the lower rate, or use the method auto."
             )
         hop = hop_length(length, DEFAULT_OVERLAP if self.overlap is None else self.overlap)
         if self.overlap is None:
-            affordable = max(WORK_PER_RECORDING, WORK_PER_SECOND * recording.duration) / self._window_work
-            hop = max(hop, math.floor((recording.duration * rate - length - 1) / max(affordable - 1, 1)))
+            gaps = self._effort.affordable_windows(recording.duration) - 1
+            hop = max(hop, math.floor((recording.duration * rate - length - 1) / gaps))
         return window_batches(recording, rate=rate, length=length, hop=hop)
 
     def _outputs(self, windows: np.ndarray) -> Iterator[list[np.ndarray]]:
-        """Probabilities and features, a few windows at a time so that their images stay in the cache."""
-        size = max(1, min(16, int(WORK_PER_BATCH / self._window_work)))
+        """Probabilities and features, a few windows at a time."""
+        size = self._effort.batch_size
         for first in range(0, len(windows), size):
             yield self.classifier.run(encoded=self._encode(windows[first : first + size]))
 
@@ -137,7 +125,7 @@ class NetworkModel(Model):
         global _work_in_encoder_graphs
         if self.encoding.is_plot and _work_in_encoder_graphs > WORK_BEFORE_COMPILING:
             return self.encoding.plots(windows)
-        _work_in_encoder_graphs += len(windows) * self._encoder_work
+        _work_in_encoder_graphs += len(windows) * self._effort.graph_encoder
         return self.encoder.run(signal=windows)[0]
 
     def _votes(self, window_probabilities: np.ndarray, recording: Recording) -> Evidence:

@@ -17,6 +17,7 @@ from rotorscope.networks.examples import Examples
 from rotorscope.networks.loop import steps_per_epoch
 from rotorscope.networks.recipe import Recipe
 from rotorscope.recording import Recording
+from rotorscope.recurrence.embedding import count_points
 
 LEAST_WINDOWS_PER_EPOCH = 256
 LARGEST_SPAN = 0.25
@@ -27,21 +28,32 @@ def choose_cutting(
     design: Design, recordings: Sequence[Recording], rate: float, options: TrainingOptions
 ) -> Cutting:
     """By default a window holds 1.5 revolutions, at a lower rate if it would otherwise be too long."""
-    shortest, longest = design.window_range
+    longest = design.window_range[1]
     length = options.window
     if length is None:
         slowest = min((own.machine.rpm for own in recordings if own.machine.rpm), default=None)
         length = window_length(design.encoding.window, rate, slowest)
         if slowest and length > longest:
-            length, rate = longest, longest * slowest / (60 * MINIMUM_REVOLUTIONS)
-            rate = math.floor(rate) if rate > 100 else rate
-    if not shortest <= length <= longest:
-        raise InputError(f"--window is {length}. This method takes {shortest} to {longest} samples.")
+            length, rate = longest, max(1, math.floor(longest * slowest / (60 * MINIMUM_REVOLUTIONS)))
+    check_window(design, length)
     if options.overlap is not None:
         return Cutting(rate, length, hop_length(length, options.overlap))
     spare = sum(max(0, recording.duration * rate - length) for recording in recordings)
     hop = min(hop_length(length, DEFAULT_OVERLAP), int(spare / LEAST_WINDOWS_PER_EPOCH))
     return Cutting(rate, length, max(hop, length // 16))
+
+
+def check_window(design: Design, length: int) -> None:
+    shortest, longest = design.window_range
+    if not shortest <= length <= longest:
+        raise InputError(
+            f"A window of {length} samples does not suit this method. "
+            f"Give a --window of {shortest} to {longest}."
+        )
+
+
+def needs_estimates(design: Design, options: TrainingOptions) -> bool:
+    return design.encoding.kind == "binary" and not (options.delay and options.dimension)
 
 
 def choose_encoding(
@@ -55,7 +67,10 @@ def choose_encoding(
         encoding = replace(encoding, delay=delay, dimension=dimension)
     if encoding.is_plot:
         encoding = replace(encoding, **_given(options, "dimension", "delay"))
-    if radius := _given(options, "recurrence_rate", "threshold", "threshold_std"):
+        count_points(window, encoding.dimension, encoding.delay)
+    if encoding.kind == "binary" and (
+        radius := _given(options, "recurrence_rate", "threshold", "threshold_std")
+    ):
         encoding = replace(encoding, **{"recurrence_rate": None} | radius)
     return encoding
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from rotorscope.errors import InputError
 
+BYTES_WORTH_THREADS = 16 << 20
+
 
 class Graph:
-    """The bytes of an ONNX model, opened on first use. Only `parallel` graphs repay a pool of threads."""
+    """The bytes of an ONNX model, opened on first use."""
 
-    def __init__(self, stored: np.ndarray, *, parallel: bool = False) -> None:
-        self.serialised, self._parallel = stored.tobytes(), parallel
+    def __init__(self, stored: np.ndarray) -> None:
+        self.serialised = stored.tobytes()
         # ONNX names an outside file under this key. Parsing would cost the second that `import onnx` takes.
         if b"location" in self.serialised:
             raise ValueError("its network refers to an outside file")
@@ -36,7 +38,8 @@ class Graph:
         options = onnxruntime.SessionOptions()
         # Worker processes are given their share of the cores in this variable. 0 means all.
         threads = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = (int(threads) if threads.isdecimal() else 0) if self._parallel else 1
+        cores = int(threads) if threads.isdecimal() else 0
+        options.intra_op_num_threads = cores if len(self.serialised) > BYTES_WORTH_THREADS else 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.load_model_format", "ONNX")
         options.log_severity_level = 3

@@ -1,11 +1,9 @@
 """Training any of the network methods."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rotorscope.errors import InputError
 from rotorscope.methods.model import Card
 from rotorscope.methods.network.calibration import Familiarity, fit_temperature
 from rotorscope.methods.network.designs import DESIGNS, Design
@@ -13,13 +11,18 @@ from rotorscope.methods.network.embedding import Embedding, class_embeddings
 from rotorscope.methods.network.graphs import classifier_graph, encoder_graph
 from rotorscope.methods.network.material import MOST_VALIDATION_WINDOWS, cut_examples, set_validation_aside
 from rotorscope.methods.network.model import NetworkModel
-from rotorscope.methods.network.planning import choose_cutting, choose_encoding, choose_recipe
+from rotorscope.methods.network.planning import (
+    choose_cutting,
+    choose_encoding,
+    choose_recipe,
+    needs_estimates,
+)
 from rotorscope.methods.network.runtime import Graph
 from rotorscope.methods.options import TrainingOptions
 from rotorscope.networks.counting import count_multiply_accumulates, count_parameters
 from rotorscope.networks.encoders import fastest_encoder
 from rotorscope.networks.encoding import Encoding
-from rotorscope.networks.loop import choose_device, fit, noisy_windows, predict
+from rotorscope.networks.loop import choose_device, fit, noisy_windows, predict, require_converged
 from rotorscope.recording import Recording
 
 LEAST_WINDOWS_TO_CALIBRATE = 20
@@ -44,8 +47,7 @@ def train_design(
     validation = (
         cut_examples(spared, card.labels, cutting).at_most(MOST_VALIDATION_WINDOWS) if spared else None
     )
-    estimated = design.encoding.kind == "binary" and not (options.delay and options.dimension)
-    estimates = class_embeddings(kept, cutting.rate) if estimated else {}
+    estimates = class_embeddings(kept, cutting.rate) if needs_estimates(design, options) else {}
     encoding = choose_encoding(design, cutting.length, estimates, options)
     recipe = choose_recipe(design, examples, options)
 
@@ -53,10 +55,7 @@ def train_design(
     network = design.architecture.build(shape, len(card.labels), seed=recipe.seed, device=device)
     encode = fastest_encoder(encoding, device)
     history = fit(network, encode, examples, recipe, validation=validation, deadline=deadline)
-    if not all(map(math.isfinite, history[-1].values())):
-        raise InputError(
-            f"Training diverged in epoch {len(history)}. Give a --learning-rate below {recipe.learning_rate:g}."
-        )
+    require_converged(history, recipe)
 
     temperature, familiarity = 1.0, None
     if validation and len(validation) >= LEAST_WINDOWS_TO_CALIBRATE:
@@ -104,8 +103,8 @@ def _notes(
             f"delay {encoding.delay} and dimension {encoding.dimension}."
         )
     notes.append(
-        "Confidence is calibrated on held-out signal from the training machines, and is too high on others."
+        "Confidence is calibrated on held-out signal of the training machines, and may be too high on others."
         if calibrated
-        else "Too little signal could be held out to calibrate confidence, or to tell an unfamiliar recording."
+        else "There was too little signal to calibrate confidence, or to tell an unfamiliar recording."
     )
     return notes

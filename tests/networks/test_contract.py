@@ -1,0 +1,51 @@
+"""What every registered method does: train, save, load, assess, and export or say why not."""
+
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import rotorscope
+from rotorscope.methods.network.designs import DESIGNS
+from rotorscope.methods.options import TrainingOptions
+from rotorscope.methods.registry import METHODS
+from rotorscope.methods.training import train_model
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_method(method, ringing, tmp_path, monkeypatch):
+    options, seconds = TrainingOptions(), 2
+    if design := DESIGNS.get(method):
+        # Small images and a single step keep even DenseNet161 quick.
+        encoding = replace(design.encoding, size=min(design.encoding.size, 64))
+        monkeypatch.setitem(DESIGNS, method, replace(design, encoding=encoding))
+        options = TrainingOptions(epochs=1, batch_size=2, window=max(128, design.window_range[0]), overlap=0)
+        seconds = options.window / 4000
+    recordings = [ringing(label, seconds=seconds, channels=2) for label in ("healthy", "slow")]
+    trained = train_model(recordings, method, options)
+    trained.save(tmp_path / "model.rotor")
+    model = rotorscope.load(tmp_path / "model.rotor")
+    assert (model.card.method, model.card.labels) == (method, ("healthy", "slow"))
+    assert model.card.training == json.loads(json.dumps(trained.card.training, allow_nan=False))
+
+    recording = ringing("slow", seconds=2 * seconds, channels=2, seed=1)
+    assessment = pickle.loads(pickle.dumps(model)).assess(recording)
+    assert assessment.window_probabilities.shape == (len(assessment.starts), 2)
+    assert assessment.probabilities.sum() == pytest.approx(1)
+    assert assessment.evidence
+    np.testing.assert_allclose(assessment.probabilities, trained.assess(recording).probabilities, atol=1e-5)
+    assert len(trained.features(recording)) == len(assessment.starts)
+
+    if design is None:
+        with pytest.raises(rotorscope.InputError, match="do not fit ONNX"):
+            rotorscope.export(model, tmp_path / "model.onnx")
+    else:
+        rotorscope.export(model, tmp_path / "model.onnx")
+        windows = np.stack(np.split(recording.samples.T + 5, 2, axis=1), dtype=np.float32)
+        (exported,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"signal": windows})
+        np.testing.assert_allclose(exported, assessment.window_probabilities, atol=1e-3)
+    for file in tmp_path.iterdir():
+        file.unlink()
