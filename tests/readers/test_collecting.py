@@ -207,3 +207,18 @@ def test_a_mangled_manifest_is_refused_or_read_right(listed):
         else:
             assert found == expected, seed
     assert refused > 250
+
+
+def test_diagnose_goes_on_past_a_bad_row(folder, cli):
+    (folder / "manifest.csv").write_text("file,rpm\na.npy,1500\ngone.npy,1500\na.npy,fast\nb c.npy,\n")
+    outcome = cli("diagnose", folder, "--rate", 2000, "--rpm", 1200, "--bearing", 6205, "--json")
+    assert outcome.status == 2
+    assert [result["file"] for result in outcome.objects] == [str(folder / "a.npy"), str(folder / "b c.npy")]
+    assert "gone.npy" in outcome.err
+    assert "line 4" in outcome.err
+
+
+def test_train_finds_a_recording_listed_twice(folder, cli):
+    (folder / "manifest.csv").write_text("file,label\na.npy,healthy\nb c.npy,inner\n")
+    outcome = cli("train", folder, "--rate", 2000, "-o", folder / "model")
+    assert (outcome.status, "listed twice" in outcome.err) == (2, True)

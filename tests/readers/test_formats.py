@@ -294,8 +294,12 @@ def test_an_unfinished_tdms_file_gives_what_is_there(folder, tmp_path, kept):
 
 
 @pytest.mark.parametrize("kept", [1, 0.9])
-def test_long_tdms_chunks_read_in_place_equal_the_library(folder, tmp_path, monkeypatch, kept):
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_long_tdms_chunks_read_in_place_equal_the_library(folder, tmp_path, monkeypatch, kept, interleaved):
     whole = (folder / "logger.tdms").read_bytes()
+    if interleaved:
+        assert b"TDSm\x0e" in whole
+        whole = whole.replace(b"TDSm\x0e", b"TDSm\x2e")
     (path := tmp_path / "long.tdms").write_bytes(whole[: int(len(whole) * kept)])
     expected = rotorscope.read(path).samples
     monkeypatch.setattr("rotorscope.readers.formats.tdms.BLOCK_VALUES", 100)

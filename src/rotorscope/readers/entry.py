@@ -54,7 +54,8 @@ class Entry:
         if self.problem:
             raise InputError(self.problem)
         options, path = self.options, self.directory / self.path
-        with naming(self.name):
+        # A damaged file may hold any bit pattern, which the signal checks report in plainer words.
+        with naming(self.name), np.errstate(all="ignore"):
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise InputError("it is a folder or a stream, not a file. Name one recording.")

@@ -67,8 +67,7 @@ def survey(contents: Contents) -> list[Seen]:
         if id(column.source) not in probes:
             probes[id(column.source)] = np.array(probe(column.source).T, dtype=np.float64, order="C")
         values = probes[id(column.source)][column.index]
-        with np.errstate(all="ignore"):
-            seen.append(Seen(column, _role(column, values, alone=len(contents.columns) == 1), values))
+        seen.append(Seen(column, _role(column, values, alone=len(contents.columns) == 1), values))
     return _with_spectra(_with_clock_parts(seen))
 
 

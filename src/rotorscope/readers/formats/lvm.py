@@ -1,6 +1,5 @@
 """LabVIEW measurement files."""
 
-import re
 from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ def read(path: Path) -> Contents:
     if not text.lstrip().startswith("LabVIEW Measurement"):
         raise InputError("it lacks the header of an LVM file. If it is a plain table, rename it to .txt.")
     # lvm_read.read would unpickle any file that it finds beside this one, and write one there.
-    stored = lvm_read.read_str(re.sub(r"\r\n?", "\n", text).strip() + "\n")
+    stored = lvm_read.read_str("".join(line.rstrip(" ") + "\n" for line in text.strip().splitlines()))
     segments = [stored[index] for index in range(stored["Segments"])]
     segments = [
         segment for segment in segments if "freq" not in "".join(segment.get("X_Dimension", ())).lower()
