@@ -61,7 +61,8 @@ def test_warnings_and_errors_arrive_as_in_a_plain_loop(caplog, monkeypatch):
             raise InputError("fifty")
         return item
 
-    monkeypatch.setattr(logging.getLogger("rotorscope"), "propagate", True)
+    monkeypatch.setattr(logging.getLogger("rotorscope"), "propagate", False)
+    monkeypatch.setattr(logging.getLogger("rotorscope"), "handlers", [caplog.handler])
     seen = []
     with pytest.raises(InputError, match="fifty"):
         seen.extend(ordered_map(fussy, range(100), jobs=2, slow=True))

@@ -131,11 +131,12 @@ def test_what_a_failing_webhook_missed_is_sent_after_a_restart(
     assert webhook.received == [failed.objects[2]]
 
 
-def test_a_run_of_unknown_verdicts_is_an_event_and_no_alarm(piped, models, story):
-    untaught = simulate_recording("looseness", rpm=1800, seconds=4, severity=2).samples[:, 0]
-    outcome = piped(np.concatenate([untaught, story(".....")]), *models["classifier"])
-    assert alarms(outcome) == "." * 9
-    assert [event for result in outcome.objects for event in result["events"]] == [
-        "unknown-began",
-        "unknown-ended",
+def test_a_run_of_unknown_verdicts_is_an_event_and_no_alarm(piped, models, story, tmp_path):
+    no_geometry = piped(story("FFFF"), "--rate", 12_000, "--history", tmp_path / "history")
+    mended = piped(story("....."), *models["none"], "--history", tmp_path / "history")
+    assert alarms(no_geometry) == "...."
+    results = no_geometry.objects + mended.objects
+    assert [(r["id"], r["events"]) for r in results if r["events"]] == [
+        (3, ["unknown-began"]),
+        (9, ["unknown-ended"]),
     ]

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -26,7 +27,7 @@ def replay(cli, plant, models):
 
 
 def names(outcome):
-    return [os.path.basename(result["file"]) for result in outcome.objects]  # noqa: PTH119
+    return [Path(result["file"]).name for result in outcome.objects]
 
 
 def as_text(samples):
@@ -122,10 +123,13 @@ def test_a_file_smaller_than_the_last_gets_longer_to_finish(watch, plant, segmen
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which files are open")
-def test_a_file_that_its_logger_holds_open_waits_without_blocking_others_for_ever(watch, plant, segment):
+def test_a_file_that_its_logger_holds_open_waits_without_blocking_others_for_ever(
+    watch, plant, segment, monkeypatch
+):
     with (plant / "pump/1.csv").open("w") as file:
         print(as_text(segment("healthy")), file=file, flush=True)
         np.save(plant / "pump/2.npy", segment("healthy"))
+        monkeypatch.setattr(folder, "POLL_SECONDS", 5)
         results = watch({60: file.close}, until=70)
     assert [(moment, result["file"][-5:]) for moment, result in results] == [(40, "2.npy"), (60, "1.csv")]
 

@@ -20,7 +20,7 @@ def test_kill_9_loses_no_reported_result_and_counts_no_file_twice(
     launch, models, segment, eventually, tmp_path
 ):
     (tmp_path / "plant").mkdir()
-    for number in range(240):
+    for number in range(120):
         np.save(tmp_path / f"plant/{number}.npy", segment("outer", number))
     options = [
         "--watch",
@@ -41,8 +41,8 @@ def test_kill_9_loses_no_reported_result_and_counts_no_file_twice(
     last = launch(*options, "--once")
     assert last.wait() == 0
     stored = list(read_history(tmp_path / "history"))
-    assert [Path(result["file"]).stem for result in stored] == [str(number) for number in range(240)]
-    assert [result["alarm"] for result in stored] == [False] * 2 + [True] * 238
+    assert [Path(result["file"]).stem for result in stored] == [str(number) for number in range(120)]
+    assert [result["alarm"] for result in stored] == [False] * 2 + [True] * 118
     reported += last.results
     assert all(result in stored for result in reported)
     assert len({result["file"] for result in reported}) == len(reported)

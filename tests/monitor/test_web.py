@@ -1,5 +1,6 @@
 import io
 import re
+import time
 
 import httpx
 import numpy as np
@@ -119,6 +120,17 @@ def test_metrics_health_and_openapi(client, monitor):
     assert client.get("/healthz").status_code == 503
     operation = client.get("/openapi.json").json()["paths"]["/diagnose"]["post"]
     assert "multipart/form-data" in operation["requestBody"]["content"]
+
+
+def test_a_machine_that_stops_sending_is_not_shown_as_ok(client, monitor, monkeypatch):
+    def state_at(hour):
+        monkeypatch.setattr(time, "time", lambda: 1.8e9 + 3600 * hour)
+        return client.get("/machines").json()["counts"]
+
+    for hour in (0, 1):
+        state_at(hour)
+        monitor.push("fan", simulate_recording("healthy", seed=hour))
+    assert [state_at(2.5), state_at(4.5)] == [{"ok": 1}, {"silent": 1}]
 
 
 def test_one_command_serves_a_stream_on_loopback(launch, models, segment, eventually):

@@ -27,12 +27,12 @@ class Broker:
 
     @classmethod
     def parse(cls, url: str) -> "Broker":
-        with suppress(ValueError, KeyError):
+        with suppress(ValueError):
             parts = urlsplit(url, allow_fragments=False)
-            if parts.hostname:
+            if parts.hostname and parts.scheme in _PORTS:
                 return cls(
                     parts.hostname,
-                    (_PORTS[parts.scheme], parts.port)[parts.port is not None],
+                    parts.port or _PORTS[parts.scheme],
                     parts.scheme == "mqtts",
                     unquote(parts.path[1:]).rstrip("/"),
                     parts.username and unquote(parts.username),

@@ -52,18 +52,25 @@ class CountedFile(NamedTuple):
     sha256: str
 
 
+class NewResult(NamedTuple):
+    id: int
+    time: float
+    machine: str
+    text: str
+    file: CountedFile | None
+
+
 @dataclass
 class Changes:
     """What one transaction stores. Storing it twice does no harm."""
 
-    results: list[tuple[int, float, str, str]] = field(default_factory=list)
+    results: list[NewResult] = field(default_factory=list)
     machines: dict[str, MachineState] = field(default_factory=dict)
-    files: list[CountedFile] = field(default_factory=list)
     owed: list[tuple[str, int, str]] = field(default_factory=list)
     delivered: list[tuple[str, int]] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.files or self.delivered)
+        return bool(self.results or self.delivered)
 
 
 class History:
@@ -76,8 +83,8 @@ class History:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with _explained(self.path), ExitStack() as opened:
             self._db = opened.enter_context(closing(sqlite3.connect(self.path, 1, check_same_thread=False)))
-            opened.enter_context(closing(_sole_writer(self.path)))
             is_new = not _require_history(self._db, self.path)
+            opened.enter_context(closing(_sole_writer(self.path)))
             # A commit then reaches the operating system at once, and the disk without a wait.
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
             if is_new:
@@ -121,15 +128,19 @@ class History:
 
     def store(self, changes: Changes) -> None:
         """Store all of the changes or none, and delete some expired results."""
-        now, db = time.time(), self._db
-        with _explained(self.path), db:
+        with _explained(self.path), self._db as db:
             db.execute(
                 "DELETE FROM results WHERE id IN (SELECT id FROM results WHERE time < ? LIMIT ?)",
                 [self._expiry(), 1000 + len(changes.results)],
             )
-            db.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?)", changes.results)
+            db.executemany(
+                "INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?)", [r[:4] for r in changes.results]
+            )
             db.executemany("REPLACE INTO machines VALUES (?, ?, ?)", map(_row_of, changes.machines.values()))
-            db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", [(*f, now) for f in changes.files])
+            db.executemany(
+                "REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+                [(*r.file, r.time) for r in changes.results if r.file],
+            )
             db.executemany("REPLACE INTO outbox VALUES (?, ?, ?)", changes.owed)
             db.executemany("DELETE FROM outbox WHERE target = ? AND result = ?", changes.delivered)
 

@@ -33,25 +33,32 @@ def judge(
 ) -> tuple[Diagnosis, float | None]:
     """The diagnosis and the vibration level, which is in the model's unit where there is a model."""
     comparable = recording if model is None else matched(recording, model.card.channels)
-    try:
-        level = require_usable(comparable).level
-    except DeadSensorError as error:
-        reason = str(error).removeprefix(f"{recording.name}: ")
-        return _undiagnosed(recording, DEAD_SENSOR, "A sensor gives no signal.", reason), None
-    running = machine.running_level if model is None else model.card.level
+    level, running = _level(comparable), machine.running_level if model is None else model.card.level
     stop = (
         "The stated speed is 0 rpm."
         if at_rest
         else _sign_of_a_stop(comparable, level, running, stopped_below)
     )
-    if stop:
-        return _undiagnosed(
-            recording, STOPPED, "The machine is stopped, so it is not diagnosed.", stop
-        ), level
-    diagnosis = diagnose_recording(recording, model)
+    try:
+        if stop:
+            require_usable(comparable)
+            return _undiagnosed(
+                recording, STOPPED, "The machine is stopped, so it is not diagnosed.", stop
+            ), level
+        diagnosis = diagnose_recording(recording, model)
+    except DeadSensorError as error:
+        reason = str(error).removeprefix(f"{recording.name}: ")
+        return _undiagnosed(recording, DEAD_SENSOR, "A sensor gives no signal.", reason), None
     if model is None:
         machine.running_level = _running_level(running, level, diagnosis.fault)
     return diagnosis, level
+
+
+def _level(recording: Recording) -> float:
+    """The largest channel's RMS about its mean. The full signal checks take five times as long."""
+    with np.errstate(all="ignore"):
+        energy = sum(len(block) * np.ascontiguousarray(block.T).var(axis=1) for block in recording.blocks())
+    return math.sqrt(np.max(energy) / max(1, len(recording)))
 
 
 def _undiagnosed(recording: Recording, verdict: str, summary: str, reason: str) -> Diagnosis:

@@ -1,12 +1,15 @@
 """What the monitor remembers of each machine."""
 
+import time
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
 STOPPED = "stopped"
 DEAD_SENSOR = "dead-sensor"
+SILENT_SECONDS = 120
 
 # Each lasting condition, with the events at its end and at its beginning.
 _EVENTS = {
@@ -54,6 +57,23 @@ class MachineState:
     """Why its last input could not be diagnosed."""
     window: np.ndarray | None = None
     """The start of its last segment, for the recurrence plot."""
+    interval: float = 0.0
+    """The longest recent wait between its results, in seconds."""
+
+    @property
+    def last_heard(self) -> float | None:
+        return datetime.fromisoformat(self.latest["time"]).timestamp() if self.latest else None
+
+    @property
+    def silent(self) -> bool:
+        """Whether it has sent nothing for much longer than it usually takes."""
+        heard = self.last_heard
+        return heard is not None and time.time() - heard > max(SILENT_SECONDS, 3 * self.interval)
+
+    def remember(self, result: dict[str, Any], window: np.ndarray | None) -> None:
+        if (heard := self.last_heard) is not None:
+            self.interval = max(time.time() - heard, 0.9 * self.interval)
+        self.latest, self.problem, self.window = result, None, window
 
     @property
     def alarm(self) -> bool:

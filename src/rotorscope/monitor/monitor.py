@@ -13,7 +13,7 @@ from rotorscope.errors import InputError, RotorscopeError
 from rotorscope.files import StrPath
 from rotorscope.methods.model import Model
 from rotorscope.monitor.health import Health
-from rotorscope.monitor.history import Changes, History, HistoryError
+from rotorscope.monitor.history import Changes, History, HistoryError, NewResult
 from rotorscope.monitor.judging import judge
 from rotorscope.monitor.machines import MachineState, Persistence, state_of
 from rotorscope.monitor.notifying import MqttNotifier, Notifier, Webhook
@@ -90,8 +90,9 @@ class Monitor:
         for arrival in source.arrivals(Context(self.model, self.history, self.health)):
             if arrival is not None:
                 self._take(arrival)
-            waiting_for_input = arrival is None and "history" not in self.health.troubles
-            if waiting_for_input or time.monotonic() >= self._next_store:
+            # Segments that come in a rush share a transaction. A file is reported as soon as it counts.
+            at_once = arrival is None or arrival.file is not None
+            if (at_once and "history" not in self.health.troubles) or time.monotonic() >= self._next_store:
                 yield from self._store_if_possible()
             while len(self._unreported) >= MAX_UNSTORED:
                 time.sleep(RETRY_SECONDS)
@@ -138,13 +139,11 @@ class Monitor:
             **diagnosis.to_dict(),
         }
         text = json.dumps(result, allow_nan=False)
-        machine.latest, machine.problem, machine.window = result, None, window
+        machine.remember(result, window)
         self.health.analysed += 1
         self._unreported.append(result)
-        self._changes.results.append((self._last_id, now, machine.name, text))
         self._changes.machines[machine.name] = machine
-        if arrival.file is not None:
-            self._changes.files.append(arrival.file)
+        self._changes.results.append(NewResult(self._last_id, now, machine.name, text, arrival.file))
         # Events go out before they are stored, so that a full disk cannot silence an alarm.
         if events:
             log.warning("%s: %s. %s", machine.name, ", ".join(events).replace("-", " "), diagnosis.summary)

@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ class FolderSource:
         self._waiting: dict[str, _Waiting] = {}
         self._last_sizes: dict[str, int] = {}
         listed = collect(self._root / MANIFEST, self._options) if (self._root / MANIFEST).is_file() else []
-        self._listed = {entry.path: entry.options for entry in listed}
+        self._listed = {entry.path: entry for entry in listed}
         self.identity: str | None = str(self._root)
 
     def arrivals(self, context: Context) -> Iterator[Arrival | None]:
@@ -158,7 +159,11 @@ class FolderSource:
         return os.fsencode(subfolder if separator else self._root.name).decode(errors="replace")
 
     def _options_for(self, name: str) -> tuple[ReadOptions, bool]:
-        options = self._listed.get(self._root / name, self._options)
+        options = self._options
+        if listed := self._listed.get(self._root / name):
+            if listed.problem:
+                raise InputError(listed.problem)
+            options = replace(listed.options, start=None, stop=None)
         file = self._root / (name.partition(os.sep)[0] if os.sep in name else "") / MACHINE_FILE
         if not file.is_file():
             return options, False

@@ -88,7 +88,7 @@ class MqttSource:
             )
         if channels < 1 or (segment is not None and not segment > 0):
             raise InputError("--channels and --segment must be above 0.")
-        self._filter = topic if re.search("[+#]", topic) else f"{topic}/#".removeprefix("/" * (not topic))
+        self._filter = topic if re.search("[+#]", topic) else f"{topic}/#" if topic else "#"
         self._prefix = re.split("[+#]", self._filter)[0]
         self._channels, self._segment = channels, segment
         self._unfinished: dict[str, tuple[object, list[np.ndarray]]] = {}

@@ -17,6 +17,7 @@ from rotorscope.readers import ReadOptions, from_array
 
 MAX_SEGMENT_VALUES = 1 << 27
 READ_BYTES = 1 << 22
+UNPACK_ROWS = 256
 # A default segment lasts a second, or as long as these take.
 SEGMENT_SAMPLES, SEGMENT_REVOLUTIONS = 1024, 15
 PACE_SECONDS = 10
@@ -99,12 +100,15 @@ class StreamSource:
             )
 
     def _cut(self, pending: bytearray, length: int, done: int) -> Iterator[Arrival]:
-        rows = np.frombuffer(pending[: length * 4 * self._channels], "<f4").reshape(
-            length, len(self._names), -1
+        rows = np.frombuffer(pending, "<f4", length * self._channels).reshape(length, len(self._names), -1)
+        apart = np.empty((len(self._names), length, self._each), np.float32)
+        # A few rows at a time stay in the cache, which is several times quicker for hundreds of channels.
+        for first in range(0, length, UNPACK_ROWS):
+            apart[:, first : first + UNPACK_ROWS] = rows[first : first + UNPACK_ROWS].swapaxes(0, 1)
+        return (
+            Arrival(name, from_array(samples, self._options, name=name), start=done / self._rate)
+            for name, samples in zip(self._names, apart, strict=True)
         )
-        for index, name in enumerate(self._names):
-            recording = from_array(np.ascontiguousarray(rows[:, index]), self._options, name=name)
-            yield Arrival(name, recording, start=done / self._rate)
 
     def _length(self, model: Model | None) -> int:
         """The samples in a segment. Settings that no segment could pass are refused here, at once."""

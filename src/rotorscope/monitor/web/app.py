@@ -22,8 +22,8 @@ from rotorscope.readers import ReadOptions
 
 PLOT_SIZE = 200
 _STATIC = Path(__file__).with_name("static")
-_NO_DATA = "bad-input"
-_WORST_FIRST = ("alarm", "suspect", DEAD_SENSOR, _NO_DATA, "unknown", "ok", STOPPED)
+_BAD_INPUT, _SILENT = "bad-input", "silent"
+_WORST_FIRST = ("alarm", "suspect", DEAD_SENSOR, _BAD_INPUT, _SILENT, "unknown", "ok", STOPPED)
 
 
 def build_app(monitor: Monitor, defaults: ReadOptions) -> FastAPI:
@@ -100,7 +100,7 @@ def build_app(monitor: Monitor, defaults: ReadOptions) -> FastAPI:
 
 def _overview(machine: MachineState) -> dict[str, Any]:
     latest = machine.latest or {}
-    state = _NO_DATA if machine.problem else latest.get("state", "unknown")
+    state = _BAD_INPUT if machine.problem else _SILENT if machine.silent else latest.get("state", "unknown")
     return {
         "name": machine.name,
         "state": "alarm" if machine.alarm else state,

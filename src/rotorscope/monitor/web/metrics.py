@@ -1,24 +1,21 @@
 """The monitor's state for Prometheus."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from rotorscope.monitor.machines import DEAD_SENSOR, STOPPED
+from rotorscope.monitor.machines import DEAD_SENSOR, STOPPED, MachineState
 from rotorscope.monitor.monitor import Monitor, Result
 
-_BY_MACHINE: dict[str, tuple[str, Callable[[Result], float | None]]] = {
-    "alarm": ("1 while the alarm stands", lambda result: result["alarm"]),
-    "severity": ("From 0, surely healthy, to 1, surely faulty", lambda result: result["severity"]),
-    "level": ("The largest standard deviation of any channel", lambda result: result["level"]),
-    "stopped": ("1 while the machine is stopped", lambda result: result["verdict"] == STOPPED),
-    "dead_sensor": ("1 while a sensor gives no signal", lambda result: result["verdict"] == DEAD_SENSOR),
-    "last_result_timestamp_seconds": (
-        "When the machine was last diagnosed",
-        lambda result: datetime.fromisoformat(result["time"]).timestamp(),
-    ),
+_BY_MACHINE: dict[str, tuple[str, Callable[[MachineState, Result], float | None]]] = {
+    "alarm": ("1 while the alarm stands", lambda machine, _: machine.alarm),
+    "severity": ("From 0, surely healthy, to 1, surely faulty", lambda _, latest: latest["severity"]),
+    "level": ("The largest standard deviation of any channel", lambda _, latest: latest["level"]),
+    "stopped": ("1 while the machine is stopped", lambda _, latest: latest["verdict"] == STOPPED),
+    "dead_sensor": ("1 while a channel is constant", lambda _, latest: latest["verdict"] == DEAD_SENSOR),
+    "silent": ("1 while nothing comes for much longer than usual", lambda machine, _: machine.silent),
+    "last_result_timestamp_seconds": ("When it was last diagnosed", lambda machine, _: machine.last_heard),
 }
 
 
@@ -39,10 +36,12 @@ class MonitorCollector(Collector):
         for kind in list(health.troubles):
             troubles.add_metric([kind], 1)
         yield troubles
-        latest = [machine.latest for machine in list(self._monitor.machines.values()) if machine.latest]
+        latest = [
+            (machine, machine.latest) for machine in list(self._monitor.machines.values()) if machine.latest
+        ]
         for name, (meaning, value_of) in _BY_MACHINE.items():
             family = GaugeMetricFamily(f"rotorscope_{name}", meaning, labels=["machine"])
-            for result in latest:
-                if (value := value_of(result)) is not None:
-                    family.add_metric([result["machine"]], float(value))
+            for machine, result in latest:
+                if (value := value_of(machine, result)) is not None:
+                    family.add_metric([machine.name], float(value))
             yield family

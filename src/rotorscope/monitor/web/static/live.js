@@ -1,9 +1,5 @@
 // Names and labels come from outside, so they only ever enter the page as text nodes.
 const REFRESH_MS = 1500;
-const STATES = {
-  alarm: "alarm", suspect: "suspect", "dead-sensor": "dead sensor", "bad-input": "bad input",
-  unknown: "unknown", ok: "ok", stopped: "stopped",
-};
 const byId = (id) => document.getElementById(id);
 let chosen = null;
 let latestRequest = 0;
@@ -21,7 +17,7 @@ function shape(tag, attributes, text = "") {
   return element;
 }
 
-const tag = (state, count = "") => make("span", `tag ${state}`, `${count} ${STATES[state]}`.trim());
+const tag = (state, count = "") => make("span", `tag ${state}`, `${count} ${state.replace("-", " ")}`.trim());
 const plural = (count) => `${count.toLocaleString()} machine${count === 1 ? "" : "s"}`;
 
 function age(time, now) {
@@ -65,16 +61,16 @@ function showFleet(fleet, shownName) {
   byId("more").textContent = hidden ? `${hidden} more: search by name.` : fleet.found ? "" : "No name matches.";
   for (const [name, value] of Object.entries(fleet.defaults)) byId("upload").elements[name].placeholder = value;
 
-  const focused = document.activeElement.machine;
-  byId("machines").replaceChildren(...fleet.machines.map((machine) => {
+  // Buttons are reused, so that a refresh takes away neither the focus nor a click.
+  const list = byId("machines");
+  while (list.children.length > fleet.machines.length) list.lastChild.remove();
+  fleet.machines.forEach((machine, index) => {
+    const button = list.children[index] ?? list.appendChild(make("button", ""));
     const note = machine.time ? `${machine.verdict} · ${age(machine.time, fleet.now)}` : "no result";
-    const button = make("button", "", make("b", "", machine.name), tag(machine.state), make("span", "soft", note));
-    button.machine = machine.name;
+    button.replaceChildren(make("b", "", machine.name), tag(machine.state), make("span", "soft", note));
     button.setAttribute("aria-current", machine.name === shownName);
     button.onclick = () => { chosen = machine.name; refresh(); };
-    return button;
-  }));
-  [...byId("machines").children].find((button) => button.machine === focused)?.focus({ preventScroll: true });
+  });
 }
 
 function showTrend(points) {
