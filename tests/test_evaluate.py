@@ -180,6 +180,14 @@ def test_labels_that_look_like_formulas_stay_text_in_csv(tmp_path):
         assert not any(cell.startswith(("=", "@")) for row in rows for cell in (*row, *row.values()))
 
 
+def test_saving_replaces_earlier_predictions_but_never_a_manifest(cli, manifest, model, tmp_path):
+    model.save(path := tmp_path / "m.rotor")
+    before, command = manifest.read_bytes(), ["evaluate", manifest, "--model", path, "--save-predictions"]
+    targets = [tmp_path / "p.csv", tmp_path / "p.csv", manifest]
+    assert [cli(*command, target).status for target in targets] == [0, 0, 2]
+    assert manifest.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

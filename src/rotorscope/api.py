@@ -97,8 +97,7 @@ def evaluate(
 
     training = TrainingOptions(**_taken(options, TrainingOptions))
     sources = _sources(data, _taken(options, ReadOptions))
-    if report is not None and not options.get("test_noise"):
-        options["test_noise"] = evaluation.REPORT_NOISE
+    options["test_noise"] = evaluation.noise_to_test(options.get("test_noise"), reporting=report is not None)
     chosen = None if model is None else _model(model)
     outcome = evaluation.evaluate(sources, method, model=chosen, options=training, **options)
     if report is not None:

@@ -1,5 +1,6 @@
 """`rotorscope evaluate`."""
 
+import logging
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -21,16 +22,35 @@ from rotorscope.cli.printing import print_json
 
 if TYPE_CHECKING:
     from rotorscope.evaluation import Evaluation
+    from rotorscope.methods.model import Model
     from rotorscope.report.page import Table
+
+log = logging.getLogger(__name__)
+
+
+def _replaceable(path: Path | None) -> Path | None:
+    """Refuse before the work is done."""
+    if path is not None:
+        from rotorscope.evaluation.tables import require_replaceable
+
+        require_replaceable(path)
+    return path
+
 
 TestNoise = Annotated[
     list[float] | None,
     Option(metavar="DB", help="Also test with noise at this signal-to-noise ratio. Repeatable."),
 ]
 Repeats = Annotated[int, Option(help="Train and test this often, each time with the next seed.")]
-SplitsPath = Annotated[Path | None, Option("--save-splits", metavar="CSV", help="Write each fold's files.")]
+SplitsPath = Annotated[
+    Path | None,
+    Option("--save-splits", metavar="CSV", callback=_replaceable, help="Write each fold's files."),
+]
 PredictionsPath = Annotated[
-    Path | None, Option("--save-predictions", metavar="CSV", help="Write each test window's verdict.")
+    Path | None,
+    Option(
+        "--save-predictions", metavar="CSV", callback=_replaceable, help="Write each test window's verdict."
+    ),
 ]
 
 MOST_PRINTED_ROWS = 12
@@ -64,39 +84,54 @@ def command(
     cluster: Cluster = None,
 ) -> None:
     """Score a model, or methods, on recordings that training never saw."""
-    from rotorscope.evaluation import REPORT_NOISE, evaluate
-    from rotorscope.methods.model_file import load
-    from rotorscope.methods.options import TrainingOptions
-    from rotorscope.readers import ReadOptions, collect
-    from rotorscope.report import write_training_report
+    from rotorscope import api
+    from rotorscope.evaluation import noise_to_test
 
-    evaluation = evaluate(
-        collect(data, ReadOptions(**reading)),
+    evaluation = api.evaluate(
+        data,
         method,
-        model=None if model is None else load(model),
-        options=TrainingOptions(**training),
+        model=model,
         hold_out=hold_out,
         train_on=train_on,
-        test_noise=test_noise or (REPORT_NOISE if report else ()),
+        test_noise=noise_to_test(test_noise, reporting=report is not None),
         repeats=repeats,
         folds=folds,
         jobs=jobs,
         cluster=cluster,
+        **reading,
+        **training,
     )
+    print_and_save(evaluation, splits, predictions, report, as_json=as_json)
+
+
+def print_and_save(
+    evaluation: "Evaluation",
+    splits: Path | None,
+    predictions: Path | None,
+    report: Path | None,
+    *,
+    as_json: bool = False,
+    trained: "Model | None" = None,
+) -> None:
+    """The scores come first, so that a file that cannot be written does not cost them."""
+    from rotorscope.report import write_training_report
+
     if as_json:
         for result in evaluation.to_dicts():
             print_json(result)
     else:
-        print_evaluation(evaluation)
+        _print_evaluation(evaluation)
     if splits:
         evaluation.save_splits(splits)
     if predictions:
         evaluation.save_predictions(predictions)
     if report:
-        write_training_report(report, evaluation)
+        write_training_report(report, evaluation, trained)
+    for path in filter(None, (splits, predictions, report)):
+        log.info("Wrote %s", path)
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def _print_evaluation(evaluation: "Evaluation") -> None:
     from rotorscope.report import score_tables
 
     for result in evaluation.results:
@@ -106,7 +141,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         if len(evaluation.results) > 1:
             print(f"\n== {result.method} ==")
         groups = score_tables.by_group(result, evaluation.split.by, MOST_PRINTED_ROWS)
-        _print_tables([score_tables.by_class(result), score_tables.confusion(result), groups])
+        _print_tables([score_tables.by_class(result), score_tables.confusion(result.windows), groups])
     _print_list("What this score shows", evaluation.explanation.shows)
     _print_list("What it does not show", evaluation.explanation.limits)
 

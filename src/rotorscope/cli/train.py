@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from rotorscope.cli.evaluate import PredictionsPath, Repeats, SplitsPath, TestNoise, print_evaluation
+from rotorscope.cli.evaluate import PredictionsPath, Repeats, SplitsPath, TestNoise, print_and_save
 from rotorscope.cli.options import Jobs, ModelOutput, ReportPath, with_reading_options, with_training_options
 from rotorscope.methods.registry import DEFAULT_METHOD, METHODS
 
@@ -39,20 +39,13 @@ def command(
     save_and_describe(model, output)
     if not (report or test_noise or repeats != 1 or splits or predictions):
         return
-    from rotorscope.evaluation import REPORT_NOISE
-    from rotorscope.report import write_training_report
+    from rotorscope.evaluation import noise_to_test
 
-    noise = test_noise or (REPORT_NOISE if report else ())
+    noise = noise_to_test(test_noise, reporting=report is not None)
     evaluation = api.evaluate(
         data, method, test_noise=noise, repeats=repeats, jobs=jobs, **reading, **training
     )
-    print_evaluation(evaluation)
-    if splits:
-        evaluation.save_splits(splits)
-    if predictions:
-        evaluation.save_predictions(predictions)
-    if report:
-        write_training_report(report, evaluation, model)
+    print_and_save(evaluation, splits, predictions, report, trained=model)
 
 
 def save_and_describe(model: "Model", path: Path) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from rotorscope.evaluation.explanation import Explanation
 from rotorscope.evaluation.survey import Source
-from rotorscope.evaluation.tables import write_csv
+from rotorscope.evaluation.tables import PREDICTION_COLUMNS, SPLIT_COLUMNS, require_replaceable, write_csv
 from rotorscope.evaluation.trials import Prediction
 from rotorscope.files import StrPath
 from rotorscope.methods.model import Card
@@ -186,24 +186,14 @@ class Evaluation:
                     item = self.split.items[part.item]
                     span = [round(item.offset + end / item.rate, 9) for end in (part.start, part.stop)]
                     rows.append([number, side, item.name, item.label, part.group, *span])
-        write_csv(path, ["fold", "side", "file", "label", "group", "start", "stop"], rows)
+        require_replaceable(path)
+        write_csv(path, SPLIT_COLUMNS, rows)
 
     def save_predictions(self, path: StrPath) -> None:
         """Write a row for each test window, with a probability for each label."""
         labels = list(self.results[0].clean[0].likelihoods)
-        header = [
-            "method",
-            "repeat",
-            "fold",
-            "snr_db",
-            "file",
-            "group",
-            "label",
-            "expected",
-            "recording_verdict",
-        ]
-        header += ["start", "stop", "verdict", *(f"p_{label}" for label in labels)]
-        write_csv(path, header, self._window_rows(labels))
+        require_replaceable(path)
+        write_csv(path, [*PREDICTION_COLUMNS, *(f"p_{label}" for label in labels)], self._window_rows(labels))
 
     def _window_rows(self, labels: Sequence[str]) -> Iterator[list[object]]:
         for result in self.results:

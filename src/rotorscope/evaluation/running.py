@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
+import numpy as np
+
 from rotorscope.errors import InputError
 from rotorscope.evaluation.explanation import explain_model, explain_split
 from rotorscope.evaluation.results import Evaluation, Result
@@ -29,7 +31,6 @@ from rotorscope.scoring.splits import (
 )
 
 REPORT_NOISE = (8.0, 4.0, 0.0, -4.0, -8.0)
-"""Signal-to-noise ratios for a report's curve, where the user names none."""
 MAX_REPEATS = 1000
 MAX_SNR_DB = 100
 _EMBEDDED_PARTS = 60
@@ -46,7 +47,7 @@ def evaluate(
     options: TrainingOptions | None = None,
     hold_out: str | None = None,
     train_on: str | None = None,
-    test_noise: Sequence[float] = (),
+    test_noise: float | Sequence[float] = (),
     repeats: int = 1,
     folds: int = DEFAULT_FOLDS,
     jobs: int | None = None,
@@ -60,10 +61,11 @@ def evaluate(
     """
     methods = list(dict.fromkeys([method] if isinstance(method, str) else method or ()))
     options = options or TrainingOptions()
-    _require_sensible(test_noise, repeats, folds)
+    noise = noise_to_test(test_noise, reporting=False)
+    _require_sensible(noise, repeats, folds)
     if hold_out is not None and train_on is not None:
         raise InputError("Give either --hold-out or --train-on, not both.")
-    runner = Runner(sources, options, sorted(set(map(float, test_noise)), reverse=True), model)
+    runner = Runner(sources, options, noise, model)
     if model is not None:
         trains = replace(options, seed=0, healthy=None, device=None) != TrainingOptions()
         if methods or trains or hold_out is not None or train_on is not None:
@@ -93,6 +95,12 @@ def evaluate(
     results = _run(runner, trials, jobs, cluster)
     expected = {items[each.part.item].label: each.expected for each in results[0].clean}
     return Evaluation(sources, split, explain_split(split, expected), results)
+
+
+def noise_to_test(chosen: float | Sequence[float] | None, *, reporting: bool) -> list[float]:
+    """The chosen signal-to-noise ratios, the cleanest first. With none, a report gets some for its curve."""
+    ratios = np.ravel(() if chosen is None else chosen).astype(float).tolist()
+    return sorted(set(ratios or REPORT_NOISE * reporting), reverse=True)
 
 
 def _test_model(

@@ -3,9 +3,11 @@
 import re
 
 from rotorscope.diagnosis.result import Diagnosis
+from rotorscope.diagnosis.rules.velocity import is_fault
 from rotorscope.methods.training import UNKNOWN
 
 LOW_CONFIDENCE = 0.8
+ROTOR_FAULTS = ("imbalance", "misalignment", "looseness", "bent")
 
 _BEARING = "Check the lubricant for metal, and plan to inspect the bearing at the next stop."
 # By a word of the verdict or finding, so that a user's `inner_race_007` gets the advice for `inner`.
@@ -31,17 +33,24 @@ _FOR_WORD = {
 _SYNONYMS = {"unbalance": "imbalance", "roller": "ball", "tooth": "gear", "loose": "looseness"}
 
 
+def found_faults(diagnosis: Diagnosis) -> list[str]:
+    """The kinds of the findings, but for a velocity that is within its limit."""
+    return list(dict.fromkeys(finding.kind for finding in diagnosis.findings or () if is_fault(finding)))
+
+
 def suspects(diagnosis: Diagnosis) -> list[str]:
     """The known kinds of fault that the diagnosis names, its verdict's first."""
-    names = [diagnosis.verdict] * (diagnosis.fault is not False) + [
-        finding.kind for finding in diagnosis.findings or ()
-    ]
+    names = [diagnosis.verdict] * (diagnosis.fault is not False) + found_faults(diagnosis)
     words = (_SYNONYMS.get(word, word) for word in re.findall("[a-z]+", " ".join(names).lower()))
     return list(dict.fromkeys(word for word in words if word in _FOR_WORD))
 
 
 def next_steps(diagnosis: Diagnosis) -> list[str]:
     steps = [_FOR_WORD[word] for word in suspects(diagnosis)]
+    if any(finding.values.get("zone") == "D" for finding in diagnosis.findings or ()):
+        steps.insert(
+            0, "Act now: at this level the machine can be damaged. Reduce the vibration, or stop it."
+        )
     if diagnosis.fault:
         steps = steps or [f"Inspect the machine for what you labelled {diagnosis.verdict}."]
         steps.append("Record again soon at the same speed and load. A rising level calls for earlier action.")

@@ -1,6 +1,6 @@
 """The report of `diagnose`: verdicts, their evidence, and the plots to check them by."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 from os import sep
@@ -10,12 +10,13 @@ from rotorscope.diagnosis.verdicts import ANOMALOUS
 from rotorscope.errors import RotorscopeError
 from rotorscope.evaluation.survey import Source, opened
 from rotorscope.files import StrPath
+from rotorscope.machine import FAULT_NAMES
 from rotorscope.methods.channels import matched
 from rotorscope.methods.model import Model
 from rotorscope.methods.training import UNKNOWN
 from rotorscope.recording import Recording
 from rotorscope.report import signal_figures
-from rotorscope.report.advice import next_steps, suspects
+from rotorscope.report.advice import ROTOR_FAULTS, found_faults, next_steps, suspects
 from rotorscope.report.page import (
     Block,
     Bullets,
@@ -25,6 +26,7 @@ from rotorscope.report.page import (
     Section,
     Table,
     Tone,
+    number,
     percent,
     write_page,
 )
@@ -33,16 +35,17 @@ from rotorscope.scoring.splits import listed
 
 DETAILED = 5
 """How many of the worst recordings get their plots."""
-MOST_LISTED_ERRORS = 200
+MOST_MESSAGES = 200
 
 _HEADLINES = {
-    "inner": "Inner-race bearing fault",
-    "outer": "Outer-race bearing fault",
-    "ball": "Rolling-element bearing fault",
-    "cage": "Bearing cage fault",
+    **{part: f"{name.capitalize()} fault in the bearing" for part, name in FAULT_NAMES.items()},
     ANOMALOUS: "Changed from its healthy baseline",
     UNKNOWN: "No verdict could be reached",
     NO_BEARING_FAULT: "No bearing fault found",
+}
+_SIGNS = {part: f"{name} damage" for part, name in FAULT_NAMES.items()} | {
+    "gear": "a gear fault",
+    "velocity": "too much vibration",
 }
 _TONES: dict[bool | None, Tone] = {True: "bad", None: "doubt", False: "good"}
 
@@ -61,9 +64,7 @@ def write_diagnosis_report(
         return
     sections = batch_sections(results, model)
     if errors:
-        messages = [str(error) for error in errors[:MOST_LISTED_ERRORS]]
-        caption = f"The first {len(messages)} of {len(errors):,}." if len(messages) < len(errors) else ""
-        sections.insert(1, Section("Not diagnosed", [Table(["Why"], [[text] for text in messages], caption)]))
+        sections.insert(1, Section("Not diagnosed", [_bounded(["Why"], [[str(error)] for error in errors])]))
     overall = _overall([diagnosis for _, diagnosis in results], len(errors))
     write_page(
         path, f"Diagnosis of {_recordings(len(results) + len(errors))}", overall, [*sections, _basis(model)]
@@ -76,29 +77,53 @@ def batch_sections(
     """An overview with the worst first, and the details of the worst few."""
     if not results:
         return []
-    ranked = sorted(
-        results,
-        key=lambda pair: (list(_TONES).index(pair[1].fault), -pair[1].severity, -(pair[1].score or 0)),
-    )
+    ranked = sorted(results, key=lambda pair: _urgency(pair[1]), reverse=True)
     folder = _common_folder([diagnosis.file for _, diagnosis in results])
-    rows, sections = [], []
+    rows_of = Counter(diagnosis.file for _, diagnosis in results)
+    scored = ranked[0][1].score is not None
+    rows, sections, warned = [], [], defaultdict(list)
     for rank, (source, diagnosis) in enumerate(ranked, 1):
         name, anchor = diagnosis.file.removeprefix(folder), f"recording-{rank}"
-        kinds = dict.fromkeys([diagnosis.verdict, *(found.kind for found in diagnosis.findings or ())])
-        row: list[str | Cell] = [Cell(str(rank), rank), Cell(name, link=anchor) if rank <= detailed else name]
-        row += [Cell(", ".join(kinds), tone=_TONES[diagnosis.fault]), percent(diagnosis.confidence, 0)]
-        if ranked[0][1].score is not None:
-            row.append(Cell(f"{diagnosis.score or 0:.2f}", diagnosis.score or 0))
-        rows.append([*row, Cell(str(len(diagnosis.warnings) or ""), len(diagnosis.warnings))])
+        if rows_of[diagnosis.file] > 1 and diagnosis.timeline:
+            name += f" from {diagnosis.timeline[0].start:g} s"
+        shown = found_faults(diagnosis) or [diagnosis.verdict]
+        # The confidence is that of the verdict, and says nothing of other findings.
+        rated = diagnosis.verdict in shown and diagnosis.verdict != UNKNOWN
+        row: list[str | Cell] = [
+            number(rank),
+            Cell(name, link=anchor) if rank <= detailed else name,
+            Cell(", ".join(shown), tone=_TONES[diagnosis.fault]),
+            percent(diagnosis.confidence if rated else None, 0),
+        ]
+        rows.append([*row, number(diagnosis.score, ".2f")] if scored else row)
+        for text in (*diagnosis.warnings, *(f"Not checked: {what}" for what in diagnosis.not_checked or ())):
+            warned[text].append(name)
         if rank <= detailed:
-            sections.append(
-                Section(f"{rank}. {name}", [finding(diagnosis), *details(source, diagnosis, model)], anchor)
-            )
-    header = ["#", "File", "Verdict", "Confidence", *["Score"] * (ranked[0][1].score is not None), "Warnings"]
-    caption = f"Files in {folder}. " * bool(folder) + "The worst come first; a column's heading sorts by it."
+            blocks = [finding(diagnosis), *details(source, diagnosis, model)]
+            sections.append(Section(f"{rank}. {name}", blocks, anchor))
+    caption = (
+        f"Files in {folder}. " * bool(folder) + "The worst come first, and a heading sorts by its column."
+    )
     if len(ranked) > detailed:
-        caption += f" The first {detailed} have plots below. For another's, diagnose it alone with --report."
-    return [Section("Overview", [Table(header, rows, caption, sortable=True)]), *sections]
+        caption += (
+            f" The first {detailed} link to their plots. For another's, diagnose it alone with --report."
+        )
+    overview = Table(
+        ["#", "File", "Verdict", "Confidence", *["Score"] * scored], rows, caption, sortable=True
+    )
+    commonest = sorted(warned.items(), key=lambda pair: -len(pair[1]))
+    caveats = _bounded(["Warning", "Files"], [[text, listed(names, 3)] for text, names in commonest])
+    return [Section("Overview", [overview, caveats]), *sections]
+
+
+def _urgency(diagnosis: Diagnosis) -> tuple[int, float, float]:
+    """Faults, then what is undecided, then the rest."""
+    return {True: 2, None: 1, False: 0}[diagnosis.fault], diagnosis.severity, diagnosis.score or 0
+
+
+def _bounded(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    caption = f"The first {MOST_MESSAGES} of {len(rows):,}." if len(rows) > MOST_MESSAGES else ""
+    return Table(header, rows[:MOST_MESSAGES], caption)
 
 
 def finding(diagnosis: Diagnosis) -> Finding:
@@ -106,15 +131,10 @@ def finding(diagnosis: Diagnosis) -> Finding:
     headline = _HEADLINES.get(verdict) or (
         "No fault found" if diagnosis.fault is False else f"Diagnosed as {verdict}"
     )
-    others = [found.kind for found in diagnosis.findings or () if found.kind != verdict]
-    if others and diagnosis.fault:
-        names = listed(
-            kind.replace("velocity", "high velocity").replace("gear", "gear damage") for kind in others
-        )
-        headline = (
-            f"{headline}, and signs of {names}" if verdict in suspects(diagnosis) else f"Signs of {names}"
-        )
-    figures = [("Verdict", verdict)]
+    if others := [_SIGNS.get(kind, kind) for kind in found_faults(diagnosis) if kind != verdict]:
+        headline = f"{headline}, and signs" if verdict in FAULT_NAMES else "Signs"
+        headline += f" of {listed(others)}"
+    figures = [("Verdict" if diagnosis.findings is None else "Bearing verdict", verdict)]
     if verdict != UNKNOWN:
         figures.append(("Confidence", as_percent(diagnosis.confidence, 0)))
     if diagnosis.score is not None:
@@ -150,11 +170,12 @@ def _pictures(recording: Recording, diagnosis: Diagnosis, healthy: str | None) -
     )
     around = (telling.start + telling.stop) / 2 if telling else 0.0
     stretch = signal_figures.excerpt(recording, around)
-    channel = signal_figures.clearest_channel(stretch)
     rpm, stressed = diagnosis.rpm or recording.machine.rpm, suspects(diagnosis)
+    rotor_fault = bool(stressed) and stressed[0] in ROTOR_FAULTS
+    channel = signal_figures.clearest_channel(stretch, rpm if rotor_fault else None)
     whole = f"All {recording.duration:,.5g} s at {recording.rate:,.6g} Hz, and below it the marked stretch."
     if len(recording.channels) > 1:
-        whole += f" All plots show channel {recording.channel_names[channel]}, where impacts are clearest."
+        whole += f" All plots show channel {recording.channel_names[channel]}, the clearest."
     span = f" From {stretch.offset:,.1f} to {stretch.offset + stretch.duration:,.1f} s." * (
         len(stretch) < len(recording)
     )
@@ -164,26 +185,22 @@ def _pictures(recording: Recording, diagnosis: Diagnosis, healthy: str | None) -
             "suspected."
         )
     else:
-        marks = "Give --rpm and --bearing to have the rate of each defect marked."
+        marks = f"Give {'' if rpm else '--rpm and '}--bearing to have the rate of each defect marked."
     envelope = signal_figures.envelope_spectrum(stretch, channel, rpm=rpm, stressed=stressed)
+    grid = "One window, with time along both axes. Repeated impacts draw a regular grid."
+    tones = f"Tones show as lines, and resonances as humps.{span}"
     pictures: list[Block] = [
         Picture("Envelope spectrum", envelope, f"How often impacts repeat. {marks}{span}"),
+        Picture("Recurrence plots", signal_figures.recurrence_plots(stretch, channel), grid),
         Picture("Waveform", signal_figures.waveform(recording, channel, around=around), whole),
-        Picture(
-            "Spectrum",
-            signal_figures.spectrum(stretch, channel),
-            f"Tones show as lines, and resonances as humps.{span}",
-        ),
+        Picture("Spectrum", signal_figures.spectrum(stretch, channel), tones),
     ]
     if rpm:
-        caption = "Imbalance raises the first line, misalignment the second, and looseness a whole row."
-        pictures.append(
-            Picture("Shaft harmonics", signal_figures.order_spectrum(stretch, rpm, channel), caption)
-        )
-    caption = "One window, with time along both axes. Repeated impacts draw a regular grid."
-    pictures.append(Picture("Recurrence plots", signal_figures.recurrence_plots(stretch, channel), caption))
+        caption = "Imbalance raises the first line, misalignment the second, looseness a whole row."
+        harmonics = Picture("Shaft harmonics", signal_figures.order_spectrum(stretch, rpm, channel), caption)
+        pictures.insert(0 if rotor_fault else len(pictures), harmonics)
     if diagnosis.timeline:
-        caption = "A lasting fault gives the same verdict throughout."
+        caption = f"A lasting {'' if diagnosis.findings is None else 'bearing '}fault shows throughout."
         pictures.append(
             Picture("Verdict over time", signal_figures.timeline(diagnosis.timeline, healthy), caption)
         )
@@ -199,8 +216,10 @@ def _overall(diagnoses: Sequence[Diagnosis], failed: int) -> Finding:
         ("Undecided", states[None]),
         ("Not diagnosed", failed),
     ]
-    verdicts = Counter(diagnosis.verdict for diagnosis in diagnoses).most_common()
-    text = f"Verdicts: {listed(f'{verdict} ({count:,})' for verdict, count in verdicts)}." * bool(verdicts)
+    verdicts = Counter(
+        name for each in diagnoses for name in found_faults(each) or [each.verdict]
+    ).most_common()
+    text = f"Outcomes: {listed(f'{verdict} ({count:,})' for verdict, count in verdicts)}." * bool(verdicts)
     tone: Tone
     if states[True]:
         headline, tone = f"A fault was found in {states[True]:,} of {total}", "bad"

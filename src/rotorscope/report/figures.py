@@ -38,13 +38,17 @@ def curves(
     percent: bool = False,
     log_x: bool = False,
     log_y: bool = False,
+    dots: bool = True,
 ) -> Figure:
-    """Named (x, y) lines. With `percent`, y runs from 0 to 1. x may be a list of names."""
+    """Named (x, y) lines. With `percent`, y runs from 0 to 1. x may be a list of names.
+
+    `dots` marks the points of a line that has few.
+    """
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     figure, axes = new_chart(x_label, y_label)
     for index, (x, y) in enumerate(series.values()):
-        dash, marker = _DASHES[index // len(COLOURS) % len(_DASHES)], "o" if np.size(x) <= 15 else ""
+        dash, marker = _DASHES[index // len(COLOURS) % len(_DASHES)], "o" if dots and np.size(x) <= 15 else ""
         axes.plot(x, y, color=colour(index), linestyle=dash, marker=marker, markersize=4, linewidth=1.5)
     if all(np.asarray(x).dtype.kind == "i" for x, _ in series.values()):
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
@@ -100,10 +104,8 @@ def confusion_matrix(scores: Scores) -> Figure:
 
 def roc_curves(scores: Scores) -> Figure:
     series = {label: (roc.false_positive_rate, roc.true_positive_rate) for label, roc in scores.roc.items()}
-    figure = curves(series, "False positive rate", "True positive rate", percent=True)
+    figure = curves(series, "False positive rate", "True positive rate", percent=True, dots=False)
     axes = figure.axes[0]
-    for line in axes.lines:
-        line.set_marker("")
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.plot([0, 1], [0, 1], color=RULE, linestyle="--", zorder=0)
     return figure

@@ -7,7 +7,8 @@ from rotorscope.evaluation import Result
 from rotorscope.report.page import Cell, Table, number, percent
 from rotorscope.scoring.metrics import Scores
 
-_WEIGHTS = "Average accuracy (the mean recall), precision, F1 and AUC weigh every class equally."
+_WEIGHTS = "Average accuracy, precision, F1 and AUC weigh the classes equally."
+_WIDEST_HEADER = 70
 
 
 def overall(results: Sequence[Result]) -> list[Table]:
@@ -74,7 +75,7 @@ def by_class(result: Result) -> Table:
         for label, whole in result.recordings.classes.items()
     ]
     header = ["Class", "Right", "Precision", "Recall", "F1", "AUC"]
-    return Table(header, rows, "By class: the recordings that were right, then scores per window.", half=True)
+    return Table(header, rows, "By class: the recordings that were right, then scores per window.")
 
 
 def by_group(result: Result, grouping: str, most: int) -> Table:
@@ -85,7 +86,7 @@ def by_group(result: Result, grouping: str, most: int) -> Table:
     total = len(result.by_group)
     order = "the worst first" if total <= most else f"the worst {most} of {total:,}"
     header = [grouping.capitalize(), "Recordings right", "Windows right"]
-    return Table(header, rows, f"By test group, {order}.", sortable=True, half=True)
+    return Table(header, rows, f"By test group, {order}.", sortable=True)
 
 
 def by_noise(results: Sequence[Result]) -> Table:
@@ -103,13 +104,17 @@ def by_noise(results: Sequence[Result]) -> Table:
     return Table(header, rows, "With white noise added to the test recordings.", half=True)
 
 
-def confusion(result: Result) -> Table:
-    scores = result.windows
+def confusion(scores: Scores) -> Table:
+    """Long labels are numbered, so that the table fits a terminal."""
+    across = down = list(scores.labels)
+    if sum(len(label) + 2 for label in across) > _WIDEST_HEADER:
+        across = [str(position) for position in range(1, len(down) + 1)]
+        down = [f"{position} {label}" for position, label in enumerate(down, 1)]
     rows: list[list[str | Cell]] = [
         [label, *(number(count) for count in counts)]
-        for label, counts in zip(scores.classes, scores.confusion.tolist(), strict=False)
+        for label, counts in zip(down, scores.confusion.tolist(), strict=True)
     ]
-    return Table(["", *scores.labels], rows, "Windows, by truth (down) and verdict (across).")
+    return Table(["", *across], rows, "Windows, by truth (down) and verdict (across).")
 
 
 def _right_of(share: float, count: int) -> Cell:

@@ -36,8 +36,10 @@ EXCERPT_SAMPLES = 1 << 18
 DRAWN_POINTS = 700
 HARMONICS = 3
 PLOT_SAMPLES, PLOT_SIZE = 800, 160
+# The lowest bins of an envelope spectrum hold slow changes of level, not impacts.
+_SLOW_BINS = 6
 _MOST_VECTOR_MOMENTS = 100
-_GREEN, _GREY = COLOURS[2], "#9aa4af"
+_GREEN, _GREY = COLOURS[2], "#e3e7eb"
 
 
 def excerpt(recording: Recording, around: float = 0.0) -> Recording:
@@ -53,13 +55,17 @@ def excerpt(recording: Recording, around: float = 0.0) -> Recording:
     return run.part(start, start + EXCERPT_SAMPLES)
 
 
-def clearest_channel(recording: Recording) -> int:
-    """The 0-based channel whose envelope spectrum has the highest line."""
-    if len(recording.channels) == 1:
-        return 0
-    return int(
-        np.argmax([envelope_of(signal, recording.rate)[1].max() for signal in excerpt(recording).samples.T])
-    )
+def clearest_channel(recording: Recording, rpm: float | None = None) -> int:
+    """The 0-based channel with the highest envelope line or, given `rpm`, the highest shaft harmonic."""
+
+    def height(signal: np.ndarray) -> float:
+        if rpm is None:
+            return envelope_of(signal, recording.rate)[1][_SLOW_BINS:].max(initial=0)
+        hertz, amplitude = amplitude_spectrum(signal, recording.rate)
+        return amplitude[np.abs(hertz * 60 / rpm - 2) < 1.2].max(initial=0)
+
+    signals = excerpt(recording).samples.T
+    return int(np.argmax([height(signal) for signal in signals])) if len(signals) > 1 else 0
 
 
 def waveform(recording: Recording, channel: int = 0, *, around: float = 0.0) -> Figure:
@@ -125,8 +131,7 @@ def envelope_spectrum(
     lines = {name: order * (rpm or 0) / 60 for name, order in orders.items()}
     top = min(hertz[-1], 1.15 * HARMONICS * max(lines.values()) if bearing and rpm else (rpm or 3000) / 3)
     figure, axes = new_chart("Frequency, Hz", "Power over the noise floor")
-    # The lowest bins hold slow changes of level, not impacts.
-    shown = (hertz <= top) & (np.arange(len(hertz)) > 5)
+    shown = (hertz <= top) & (np.arange(len(hertz)) >= _SLOW_BINS)
     axes.plot(*_peaks(hertz[shown], prominence[shown]), color=INK, linewidth=0.8, zorder=3)
     axes.set(xlim=(0, top), ylim=(0, 1.1 * prominence[shown].max(initial=20)))
     handles = []
@@ -162,13 +167,17 @@ def recurrence_plots(recording: Recording, channel: int = 0) -> Figure:
 
 
 def timeline(moments: Sequence[Moment], healthy: str | None = None) -> Figure:
-    """Each stretch of a diagnosis as a bar in its verdict's colour, as high as its confidence."""
+    """Each stretch of a diagnosis as a bar in its verdict's colour, as high as its confidence.
+
+    A stretch with no verdict is a pale band.
+    """
     from matplotlib.collections import PolyCollection
 
     figure, axes = new_chart("Time, s", "Confidence", height=2.2)
     starts, stops, verdicts, confidences = map(np.array, zip(*moments, strict=True))
-    # Overlapping stretches would hide each other, and a bar with no confidence would not show.
-    stops, heights = np.minimum(stops, np.append(starts[1:], np.inf)), np.maximum(confidences, 0.02)
+    # Overlapping stretches would hide each other.
+    stops = np.minimum(stops, np.append(starts[1:], np.inf))
+    heights = np.where(verdicts == UNKNOWN, 1.0, confidences)
     corners = np.stack([[starts, starts, stops, stops], [0 * heights, heights, heights, 0 * heights]]).T
     names, many = list(dict.fromkeys(verdicts)), len(moments) > _MOST_VECTOR_MOMENTS
     calm = dict.fromkeys((healthy, HEALTHY, NO_BEARING_FAULT), _GREEN) | {UNKNOWN: _GREY}
@@ -180,7 +189,7 @@ def timeline(moments: Sequence[Moment], healthy: str | None = None) -> Figure:
         axes.add_collection(bars)
     axes.set(xlim=(starts[0], stops[-1]), ylim=(0, 1.03))
     axes.yaxis.set_major_formatter("{x:.0%}")
-    add_legend(figure, axes.collections, [plain(name) for name in names])
+    add_legend(figure, axes.collections, ["no verdict" if name == UNKNOWN else plain(name) for name in names])
     return figure
 
 
