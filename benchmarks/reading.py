@@ -6,7 +6,6 @@ python benchmarks/reading.py [tables|long]
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -81,28 +80,19 @@ def write_long(path: Path, minute: np.ndarray, minutes: int) -> None:
 
 
 def diagnose(path: Path) -> tuple[float, float]:
-    """Seconds and peak resident megabytes. A small launcher keeps this process's memory out of the count."""
+    """CPU seconds and peak resident megabytes. A launcher keeps this process's memory out of the count."""
     launcher = (
         "import resource, subprocess, sys;"
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
-    command = [
-        sys.executable,
-        "-m",
-        "rotorscope",
-        "diagnose",
-        path,
-        "--rate",
-        RATE,
-        "--rpm",
-        1797,
-        "--bearing",
-        6205,
-    ]
-    began = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-c", launcher, *map(str, command)]))
-    return time.perf_counter() - began, peak / (1e6 if sys.platform == "darwin" else 1e3)
+    options = ["--rate", RATE, "--rpm", 1797, "--bearing", 6205]
+    command = [sys.executable, "-m", "rotorscope", "diagnose", path, *options]
+    seconds, peak = map(
+        float, subprocess.check_output([sys.executable, "-c", launcher, *map(str, command)]).split()
+    )
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def long_rows(folder: Path) -> Iterator[list[str]]:

@@ -84,7 +84,7 @@ def test_a_bad_row_spoils_only_itself(listed, row, cause):
     [
         ("recording,label\na.npy,x\n", "called `file`"),
         ("file,label\n", "no recordings"),
-        ("file,rate,fs\na.npy,1,2\n", "two columns"),
+        ("file,rate,Rate (Hz)\na.npy,1,2\n", "two columns"),
     ],
 )
 def test_a_bad_manifest_is_refused(listed, text, cause):
@@ -103,6 +103,14 @@ def test_utf8_is_never_taken_for_another_encoding(listed, label):
 def test_an_open_quote_does_not_swallow_rows_in_silence(listed):
     (entry,) = listed('file,rate,note\na.npy,1000,"loud\nb c.npy,1000,\n')
     assert "quote" in entry.problem
+
+
+def test_other_column_names_count_only_where_the_usual_one_is_absent(listed):
+    (entry,) = listed(
+        "Specimen,path,File,Sample rate (kHz),speed_rpm,stop_ms\n# a note\n#3,x/y.z,a.npy,2,900,500\n"
+    )
+    assert (entry.path.name, entry.columns["specimen"]) == ("a.npy", "#3")
+    assert entry.options == ReadOptions(rate=2000, rpm=900, stop=0.5)
 
 
 def test_labels_and_specimens_get_one_spelling(listed):

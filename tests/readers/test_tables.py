@@ -81,6 +81,11 @@ def test_a_file_cut_within_its_last_row_is_refused(read, cut):
         read("".join(plain())[:-cut])
 
 
+def test_a_channel_that_ends_early_is_not_dropped(read):
+    lines = [f"{x},{y if row < 260 else ''}\n" for row, (x, y, _) in enumerate(VALUES)]
+    assert np.isnan(read(lines).samples).sum(axis=0).tolist() == [0, 40]
+
+
 def test_an_empty_cell_is_a_missing_value_in_its_own_channel(read):
     lines = plain()
     lines[10] = "0.1,,0.3\n"

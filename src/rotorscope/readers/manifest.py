@@ -25,15 +25,15 @@ from rotorscope.units import HERTZ, SECONDS, known_unit
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 OPTION_COLUMNS = tuple(option.name for option in fields(ReadOptions))
 
-_KNOWN_COLUMNS = {
-    name.replace("_", ""): name for name in ("file", "label", "specimen", "condition", *OPTION_COLUMNS)
-}
+_KNOWN_COLUMNS = ("file", "label", "specimen", "condition", *OPTION_COLUMNS)
+# By their letters alone. Another name counts only where the column's own is absent.
+_SPELLINGS = {name.replace("_", ""): name for name in _KNOWN_COLUMNS}
 _OTHER_NAMES = {
-    "filename": "file",
-    "filepath": "file",
-    "path": "file",
-    "channels": "channel",
-    "units": "unit",
+    "file": re.compile("file(name|path)|path"),
+    "rate": RATE_NAME,
+    "rpm": re.compile("(shaft|motor)?speedrpm"),
+    "channel": re.compile("channels"),
+    "unit": re.compile("units"),
 }
 _NUMBER_UNITS = {
     "rate": HERTZ,
@@ -45,7 +45,6 @@ _NUMBER_UNITS = {
 _HEAD_BYTES = 8192
 _HEAD_ROWS = 64
 _FILE_NAME = re.compile(r".+\.[A-Za-z]\w*")
-
 _SWALLOWED_ROW = re.compile(rf"[\r\n].*\.({'|'.join(suffix[1:] for suffix in FORMATS)})\b", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
@@ -80,7 +79,7 @@ def read_manifest(path: Path, options: ReadOptions) -> list[Entry] | None:
     if not rows:
         raise InputError(f"{path}: the manifest lists no recordings. Add a row for each.")
     # A row that lacks a cell has the later ones in the wrong columns, unless every row stops there.
-    known = max(index for index, name in enumerate(header.names) if name in _KNOWN_COLUMNS.values())
+    known = max(index for index, name in enumerate(header.names) if name in _KNOWN_COLUMNS)
     needed, directory = min(known + 1, max(len(cells) for _, cells in rows)), Path.cwd()
     return [_entry(path, header, row, needed, options, directory) for row in rows]
 
@@ -125,19 +124,20 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _is_note(cells: Sequence[str]) -> bool:
-    return cells[0].startswith("#") and not _FILE_NAME.fullmatch(cells[0].partition(" ")[0])
+    """A row may also begin with a specimen such as #3."""
+    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(map(is_recording_file, cells)))
 
 
 def _find_header(head: str, separator: str, certain: bool) -> _Header | None:
     rows = list(islice(_rows(head, separator), _HEAD_ROWS))
     for position, (line, cells) in enumerate(rows):
-        names, units = map(list, zip(*map(_column_name, cells), strict=True))
+        header = _header(line, cells)
         # `File, run.csv` is a note above a table, not a header.
-        if "file" not in names or any(map(is_recording_file, cells)):
+        if "file" not in header.names or any(map(is_recording_file, cells)):
             continue
-        below = [dict(zip(names, cells, strict=False)) for _, cells in rows[position + 1 :]]
-        if _lists_files(below) or certain:
-            return _Header(line, names, units)
+        below = [dict(zip(header.names, cells, strict=False)) for _, cells in rows[position + 1 :]]
+        if certain or _lists_files(below):
+            return header
     return None
 
 
@@ -148,22 +148,25 @@ def _lists_files(rows: Sequence[dict[str, str]]) -> bool:
         return False
     if len(rows) < 16 or 4 * len(set(files)) > len(rows) or rows[0].keys() & {"start", "stop", "channel"}:
         return True
-    others = rows[0].keys() - _KNOWN_COLUMNS.values()
+    others = rows[0].keys() - set(_KNOWN_COLUMNS)
     return not any(2 * len({number(row.get(name, "")) for row in rows}) > len(rows) for name in others)
 
 
-@lru_cache(maxsize=256)
-def _column_name(cell: str) -> tuple[str, str | None]:
-    name, unit = split_unit(re.sub(r"(?i)\s*[(\[]mV/g[)\]]", "", cell))
-    parts = words(name)
-    for plain in ("".join(parts), "".join(parts[:-1]) if unit and name == cell else ""):
-        if (
-            known := "rate"
-            if RATE_NAME.fullmatch(plain)
-            else _KNOWN_COLUMNS.get(plain) or _OTHER_NAMES.get(plain)
-        ):
-            return known, unit
-    return "rpm" if unit == "rpm" and parts[0] == "speed" else cell.lower(), unit
+def _header(line: int, cells: Sequence[str]) -> _Header:
+    names, units, letters = [], [], []
+    for cell in cells:
+        name, unit = split_unit(re.sub(r"(?i)\s*[(\[]mV/g[)\]]", "", cell))
+        parts = words(name)
+        stem = "".join(parts[:-1] if unit and name == cell and len(parts) > 1 else parts)
+        names.append(_SPELLINGS.get(stem, cell.lower()))
+        units.append(unit)
+        letters.append(stem + ("rpm" if unit == "rpm" else ""))
+    for name, pattern in _OTHER_NAMES.items():
+        if name not in names:
+            names = [
+                name if pattern.fullmatch(plain) else old for old, plain in zip(names, letters, strict=True)
+            ]
+    return _Header(line, names, units)
 
 
 def _entry(
@@ -181,7 +184,7 @@ def _entry(
                 f"it has {len(values)} cells, and the header has {len(header.names)}. Keep a separator "
                 "for each empty cell, and put quotes around a cell that holds one."
             )
-        if _SWALLOWED_ROW.search(" ".join(values)):
+        if any(map(_SWALLOWED_ROW.search, values)):
             raise InputError("a cell opens a quote that takes in the rows below. Close or remove it.")
         if not file:
             raise InputError("its `file` cell is empty. Name a recording, or remove the row.")

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from rotorscope.errors import InputError
 from rotorscope.readers.limits import require_width
@@ -53,9 +52,10 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list
 
 
 def find_layout(lines: Sequence[str], encoding: str) -> Layout:
-    """The last of these lines are taken as typical, since titles and headers come first."""
-    filled = list(islice((line for line in reversed(lines) if line.strip(FILLER)), 2 * _SAMPLE_ROWS))
-    sample = filled[: (len(filled) + 1) // 2][::-1]
+    """The later half of these lines is taken as typical, since titles and headers come first."""
+    filled = [line for line in lines if line.strip(FILLER)]
+    later = filled[len(filled) // 2 :]
+    sample = later[:: len(later) // _SAMPLE_ROWS + 1]
     separator = _separator(sample, lines)
     rows = [cells for _, cells in split_rows(sample, separator)]
     fields = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
