@@ -144,6 +144,7 @@ def test_ten_thousand_files_give_a_small_sortable_overview_with_the_worst_first(
     assert first_files() == ["90.npy", "70.npy", "0.npy"]
     page.evaluate("for (const _ of [1, 2]) document.querySelectorAll('th button')[3].click()")
     assert first_files() == ["9999.npy", "9998.npy", "9997.npy"]
+    assert page.evaluate("document.querySelector('table').innerText.split('.npy').length - 1") == 500
 
 
 def test_a_long_recording_is_read_in_blocks_and_keeps_its_one_spike(tmp_path):

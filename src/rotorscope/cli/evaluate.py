@@ -113,14 +113,26 @@ def print_and_save(
     as_json: bool = False,
     trained: "Model | None" = None,
 ) -> None:
-    """The scores come first, so that a file that cannot be written does not cost them."""
+    """A file that cannot be written does not cost the scores, nor a closed pipe the files."""
+    try:
+        if as_json:
+            for result in evaluation.to_dicts():
+                print_json(result)
+        else:
+            _print_evaluation(evaluation)
+    finally:
+        _save(evaluation, splits, predictions, report, trained)
+
+
+def _save(
+    evaluation: "Evaluation",
+    splits: Path | None,
+    predictions: Path | None,
+    report: Path | None,
+    trained: "Model | None",
+) -> None:
     from rotorscope.report import write_training_report
 
-    if as_json:
-        for result in evaluation.to_dicts():
-            print_json(result)
-    else:
-        _print_evaluation(evaluation)
     if splits:
         evaluation.save_splits(splits)
     if predictions:

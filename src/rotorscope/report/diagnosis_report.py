@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from os import sep
 
 from rotorscope.diagnosis.result import NO_BEARING_FAULT, Diagnosis
@@ -165,10 +165,7 @@ def details(source: Source, diagnosis: Diagnosis, model: Model | None) -> list[B
 
 
 def _pictures(recording: Recording, diagnosis: Diagnosis, healthy: str | None) -> list[Block]:
-    telling = max(
-        diagnosis.timeline, key=lambda at: (at.verdict == diagnosis.verdict, at.confidence), default=None
-    )
-    around = (telling.start + telling.stop) / 2 if telling else 0.0
+    around = _telling_moment(diagnosis)
     stretch = signal_figures.excerpt(recording, around)
     rpm, stressed = diagnosis.rpm or recording.machine.rpm, suspects(diagnosis)
     rotor_fault = bool(stressed) and stressed[0] in ROTOR_FAULTS
@@ -200,11 +197,18 @@ def _pictures(recording: Recording, diagnosis: Diagnosis, healthy: str | None) -
         harmonics = Picture("Shaft harmonics", signal_figures.order_spectrum(stretch, rpm, channel), caption)
         pictures.insert(0 if rotor_fault else len(pictures), harmonics)
     if diagnosis.timeline:
-        caption = f"A lasting {'' if diagnosis.findings is None else 'bearing '}fault shows throughout."
+        caption = f"The {'' if diagnosis.findings is None else 'bearing '}verdict on each stretch by itself."
         pictures.append(
             Picture("Verdict over time", signal_figures.timeline(diagnosis.timeline, healthy), caption)
         )
     return pictures
+
+
+def _telling_moment(diagnosis: Diagnosis) -> float:
+    """The middle of the longest stretch that has the recording's verdict, in seconds."""
+    runs = groupby(diagnosis.timeline, key=lambda moment: moment.verdict)
+    longest = max((list(run) for verdict, run in runs if verdict == diagnosis.verdict), key=len, default=None)
+    return (longest[0].start + longest[-1].stop) / 2 if longest else 0.0
 
 
 def _overall(diagnoses: Sequence[Diagnosis], failed: int) -> Finding:

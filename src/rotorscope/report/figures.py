@@ -77,13 +77,13 @@ def learning_curves(history: Sequence[Mapping[str, float]], measure: Literal["lo
 
 
 def confusion_matrix(scores: Scores) -> Figure:
-    """Counts, shaded by their share of each true class. Past eight labels it is twice as wide."""
+    """Counts, shaded by their share of each true class. Past twelve labels it is twice as wide."""
     counts = scores.confusion[: len(scores.classes)]
     shares = counts / counts.sum(axis=1, keepdims=True)
     names = [plain(label) for label in scores.labels]
-    width = WIDTH if len(names) <= 8 else 2 * WIDTH
+    width = WIDTH if len(names) <= 12 else 2 * WIDTH
     slanted = len(names) * max(map(len, names)) > 8 * width
-    height = min(0.9 + 0.42 * max(len(counts), 4), 8) + 0.045 * slanted * max(map(len, names))
+    height = min(0.9 + 0.42 * max(len(counts), 4), 0.8 * width) + 0.045 * slanted * max(map(len, names))
     figure, axes = new_chart("Verdict", "Truth", height, width)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", linewidth=1)
     axes.invert_yaxis()
@@ -94,11 +94,13 @@ def confusion_matrix(scores: Scores) -> Figure:
             label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
     axes.tick_params(length=0, labelcolor=INK)
     axes.spines[:].set_visible(False)
+    room = 72 * (width - 0.5 - 0.07 * max(map(len, names))) / len(names)
+    size = min(FONT_SIZE, 1.45 * room / len(f"{counts.max():,}"))
     if len(names) <= MOST_NUMBERED_CLASSES:
         for row, column in zip(*np.nonzero(counts), strict=True):
             ink = "white" if shares[row, column] > 0.6 else INK
             text = f"{counts[row, column]:,}"
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=FONT_SIZE, color=ink)
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=size, color=ink)
     return figure
 
 
@@ -124,7 +126,9 @@ def embedding(
     for index, name in enumerate(names):
         marker = _MARKERS[index // len(COLOURS) % len(_MARKERS)]
         x, y = points[labels == name].T
-        axes.scatter(x, y, 16, colour(index), marker=marker, alpha=0.75, linewidths=0)
+        axes.scatter(
+            x, y, 16 if len(labels) > 100 else 40, colour(index), marker=marker, alpha=0.75, linewidths=0
+        )
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=RULE)
     add_legend(figure, axes.collections, [plain(name) for name in names])

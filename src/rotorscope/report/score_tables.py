@@ -21,7 +21,9 @@ def overall(results: Sequence[Result]) -> list[Table]:
         recordings = {result.method: result.recordings for result in results}
         windows = {result.method: result.windows for result in results}
         tables = [
-            _metrics(recordings, [result.spread("recording") for result in results], "Per recording."),
+            _metrics(
+                recordings, [result.spread("recording") for result in results], f"Per recording. {_WEIGHTS}"
+            ),
             _metrics(windows, [result.spread("window") for result in results], f"Per window. {_WEIGHTS}"),
         ]
     return [replace(table, half=len(results) < 3) for table in tables]

@@ -79,7 +79,7 @@ def waveform(recording: Recording, channel: int = 0, *, around: float = 0.0) -> 
     close.plot(seconds, window.samples[:, channel], color=colour(0), linewidth=0.5)
     close.ticklabel_format(useOffset=False)
     close.locator_params(axis="x", nbins=5)
-    whole.axvspan(seconds[0], seconds[-1], color=colour(4), alpha=0.6)
+    whole.axvspan(seconds[0], seconds[-1], color=colour(4), alpha=0.7, linewidth=2)
     whole.margins(x=0)
     close.margins(x=0)
     return figure
@@ -185,6 +185,8 @@ def timeline(moments: Sequence[Moment], healthy: str | None = None) -> Figure:
     for name in names:
         fill = calm.get(name) or next(alarming)
         bars = PolyCollection(list(corners[verdicts == name]), facecolor=fill, rasterized=many)
+        # A brief fault must not vanish under its neighbours.
+        bars.set_zorder(1 if name in calm else 2)
         bars.set(edgecolor="face" if many else "white", linewidth=0.3 if many else 0.6)
         axes.add_collection(bars)
     axes.set(xlim=(starts[0], stops[-1]), ylim=(0, 1.03))
