@@ -6,6 +6,7 @@ python benchmarks/reading.py [tables|long]
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def table_rows(folder: Path) -> Iterator[list[str]]:
                 "pandas": lambda arguments=arguments: pd.read_csv(path, **arguments),
             },
             rounds=3,
+            clock=time.process_time,
         ).values()
         size = f"{path.stat().st_size / 1e6:.3g} MB"
         yield [f"CSV, {name}", size, duration(ours), duration(theirs), f"{theirs / ours:.1f}"]
@@ -55,7 +57,7 @@ def table_rows(folder: Path) -> Iterator[list[str]]:
         f"{row}.npy,class{row % 4},{RATE},{1700 + row % 100},s{row % 50}\n" for row in range(10_000)
     )
     path.write_text("file,label,rate,rpm,specimen\n" + rows)
-    (ours,) = best_times({"ours": lambda: collect(path)}).values()
+    (ours,) = best_times({"ours": lambda: collect(path)}, clock=time.process_time).values()
     yield ["Manifest, 10,000 rows", f"{path.stat().st_size / 1e6:.3g} MB", duration(ours), "", ""]
 
 

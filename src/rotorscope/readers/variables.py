@@ -105,7 +105,7 @@ class Variables:
     def _notes(self) -> dict[Address, list[tuple[str, Any]]]:
         """Settings from groups without a signal, such as `meta`, under the nearest group that has one."""
         holders = {address[:depth] for address, *_ in self.signals for depth in range(len(address) + 1)}
-        notes = defaultdict(list)
+        notes: dict[Address, list[tuple[str, Any]]] = defaultdict(list)
         for address, settings in self.settings.items():
             if address not in holders:
                 depth = max(depth for depth in range(len(address)) if address[:depth] in holders)
