@@ -21,8 +21,8 @@ def test_a_segment_gets_what_diagnose_gives_its_file(cli, piped, models, segment
 
 def test_results_do_not_depend_on_how_the_pipe_cuts_the_bytes(segment, tmp_path):
     class Dribble(io.BytesIO):
-        def read1(self, _):
-            return self.read(int(rng.integers(1, 30_000)))
+        def readinto(self, buffer):
+            return super().readinto(buffer[: rng.integers(1, 30_000)])
 
     def levels(kind):
         with Monitor(history=tmp_path / kind.__name__) as monitor:

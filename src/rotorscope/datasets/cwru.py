@@ -67,12 +67,11 @@ class CwruFile:
 def catalogue() -> tuple[CwruFile, ...]:
     """Every fault recorded at 12 kHz, and the healthy files once for each end."""
     table = files("rotorscope.datasets").joinpath("cwru_files.csv").read_text(encoding="ascii")
+    _, *rows = csv.reader(table.splitlines())
     return tuple(
-        CwruFile(
-            **row | {name: int(row[name]) for name in ("number", "mils", "horsepower", "rpm")} | {"end": end}
-        )
-        for row in csv.DictReader(table.splitlines())
-        for end in ([row["end"]] if row["end"] else _ENDS)
+        CwruFile(int(number), end, label, int(mils), clock, int(horsepower), int(rpm), grade, sha256)
+        for number, own_end, label, mils, clock, horsepower, rpm, grade, sha256 in rows
+        for end in ([own_end] if own_end else _ENDS)
     )
 
 
@@ -92,7 +91,7 @@ def cwru_files(
         known = sorted({getattr(file, field) for file in at_end})
         if missing := set(wanted) - set(known):
             raise InputError(
-                f"CWRU has no {field} {min(missing)} for --end {end}. Use {', '.join(map(str, known))}."
+                f"CWRU has no {field} {missing.pop()} for --end {end}. Use {', '.join(map(str, known))}."
             )
         chosen = [file for file in chosen if not wanted or getattr(file, field) in wanted]
     if not chosen:

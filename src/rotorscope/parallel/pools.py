@@ -4,7 +4,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -79,17 +79,21 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
         def teardown(self, worker: object) -> None:
             uninstall(key)
 
+    # Errors of the function itself come back as outcomes, so any error here is the cluster's.
+    @contextmanager
+    def explained() -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise RotorscopeError(
+                f"The cluster at {address} failed ({error!r:.200}). See its logs, and check that it runs "
+                "this version of rotorscope."
+            ) from error
+
+    @explained()
     def submit(batch: list[Any]) -> Any:
         # Inside a partial, Dask does not search the items for tasks and keys of its own.
         return client.submit(partial(run_batch, key, batch), key=f"rotorscope-{uuid.uuid4().hex}")
-
-    def collect(future: Any) -> list[Outcome]:
-        try:
-            return future.result()
-        except (distributed.KilledWorker, CancelledError, OSError) as error:
-            raise RotorscopeError(
-                f"The cluster at {address} lost the work ({type(error).__name__}). See its logs."
-            ) from error
 
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -97,14 +101,18 @@ def cluster_pool(function: Callable[[Any], Any], address: str) -> Iterator[Pool]
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give its address as tcp://HOST:PORT."
         ) from error
-    with client:
-        if not client.nthreads():
-            log.warning("The cluster at %s has no workers yet. Waiting for one.", address)
-            client.wait_for_workers(1)
-        try:
+    try:
+        with explained():
+            if not client.nthreads():
+                log.warning("The cluster at %s has no workers yet. Waiting for one.", address)
+                client.wait_for_workers(1)
             client.register_plugin(Installer(), name=key)
-            yield Pool(max(1, len(client.nthreads())), submit, collect)
-        finally:
-            if client.status == "running":
-                with suppress(OSError, ValueError):
-                    client.unregister_worker_plugin(key)
+            workers = max(1, len(client.nthreads()))
+        yield Pool(workers, submit, explained()(lambda future: future.result()))
+    finally:
+        if client.status == "running":
+            with suppress(OSError, ValueError):
+                client.unregister_worker_plugin(key)
+        # Closing a client that has lost its scheduler logs tracebacks, which say nothing new.
+        with distributed.utils.silence_logging_cmgr(logging.CRITICAL):
+            client.close()

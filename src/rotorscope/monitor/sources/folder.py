@@ -19,7 +19,7 @@ from rotorscope.monitor.sources import CAUGHT_UP, FALLING_BEHIND, Arrival, Conte
 from rotorscope.monitor.sources.facts import json_object, stated
 from rotorscope.readers import Entry, ReadOptions, collect, is_recording_file
 
-MANIFEST, MACHINE_FILE = "manifest.csv", "machine.json"
+MANIFEST_PREFIX, MACHINE_FILE = "manifest.", "machine.json"
 POLL_SECONDS = 0.25
 LATE_SECONDS = 30
 FORGET_SECONDS = 3600
@@ -56,7 +56,8 @@ class FolderSource:
         self._done: dict[str, _Version] = {}
         self._waiting: dict[str, _Waiting] = {}
         self._last_sizes: dict[str, int] = {}
-        listed = collect(self._root / MANIFEST, self._options) if (self._root / MANIFEST).is_file() else []
+        manifests = [path for path in self._root.iterdir() if path.name.lower().startswith(MANIFEST_PREFIX)]
+        listed = collect(self._root, self._options) if any(map(is_recording_file, manifests)) else []
         self._listed = {entry.path: entry for entry in listed}
         self.identity: str | None = str(self._root)
 
@@ -174,7 +175,7 @@ def _recordings_under(folder: str, prefix: str) -> Iterator[tuple[str, _Version]
     # Files come and go during a scan.
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name.startswith((".", "~")) or entry.name.lower() == MANIFEST:
+            if entry.name.lower().startswith((".", "~", MANIFEST_PREFIX)):
                 continue
             with suppress(OSError):
                 # A machine's folder may be a link. Deeper links could form a loop.

@@ -16,7 +16,6 @@ from rotorscope.monitor.sources import CAUGHT_UP, FALLING_BEHIND, Arrival, Conte
 from rotorscope.readers import ReadOptions, from_array
 
 MAX_SEGMENT_VALUES = 1 << 27
-READ_BYTES = 1 << 22
 UNPACK_ROWS = 256
 # A default segment lasts a second, or as long as these take.
 SEGMENT_SAMPLES, SEGMENT_REVOLUTIONS = 1024, 15
@@ -44,7 +43,7 @@ class StreamSource:
 
     def __init__(
         self,
-        stream: io.BufferedIOBase,
+        stream: io.BufferedIOBase | io.RawIOBase,
         *,
         channels: int = 1,
         machines: int = 1,
@@ -63,27 +62,24 @@ class StreamSource:
 
     def arrivals(self, context: Context) -> Iterator[Arrival | None]:
         length = self._length(context.model)
-        frame = 4 * self._channels
-        pending, done = bytearray(), 0
-        busy = heard = 0.0
-        while piece := self._stream.read1(READ_BYTES):
+        # Both are reused, since fresh memory for hundreds of channels costs more than filling it.
+        rows = np.empty((length, len(self._names), self._each), "<f4")
+        apart = np.empty((len(self._names), length, self._each), np.float32)
+        done, busy, heard = 0, 0.0, 0.0
+        while (filled := self._fill(rows.data.cast("B"))) == rows.nbytes:
             began = time.perf_counter()
-            pending += piece
-            while len(pending) >= length * frame:
-                yield from self._cut(pending, length, done)
-                del pending[: length * frame]
-                done += length
-                heard += length / self._rate
+            yield from self._cut(rows, apart, done)
             yield None
-            busy += time.perf_counter() - began
-            if heard >= PACE_SECONDS or (heard and busy >= PACE_SECONDS):
+            done += length
+            busy, heard = busy + time.perf_counter() - began, heard + length / self._rate
+            if max(busy, heard) >= PACE_SECONDS:
                 if busy > heard:
                     pace = f"{heard:.3g} s of signal took {busy:.3g} s"
                     context.health.report("behind", FALLING_BEHIND.format(pace))
                 else:
                     context.health.resolve("behind", CAUGHT_UP)
                 busy = heard = 0.0
-        rest, stray = divmod(len(pending), frame)
+        rest, stray = divmod(filled, rows[0].nbytes)
         if stray:
             log.warning(
                 "%s: it ended %d byte(s) into a sample. Is it float32, with these --channels?",
@@ -93,22 +89,25 @@ class StreamSource:
         if not done and rest < self._each:
             raise InputError(f"{self._name}: it ended before any samples came. Pipe float32 samples into it.")
         if not done:
-            yield from self._cut(pending, rest, done)
+            yield from self._cut(rows[:rest], apart[:, :rest], done)
         elif rest:
             log.info(
                 "%s: the last %.3g s were less than a segment, and were left.", self._name, rest / self._rate
             )
 
-    def _cut(self, pending: bytearray, length: int, done: int) -> Iterator[Arrival]:
-        rows = np.frombuffer(pending, "<f4", length * self._channels).reshape(length, len(self._names), -1)
-        apart = np.empty((len(self._names), length, self._each), np.float32)
-        # A few rows at a time stay in the cache, which is several times quicker for hundreds of channels.
-        for first in range(0, length, UNPACK_ROWS):
+    def _fill(self, buffer: memoryview) -> int:
+        """Read until the buffer is full or the stream ends, and count the bytes."""
+        filled = 0
+        while filled < len(buffer) and (count := self._stream.readinto(buffer[filled:])):
+            filled += count
+        return filled
+
+    def _cut(self, rows: np.ndarray, apart: np.ndarray, done: int) -> Iterator[Arrival]:
+        # A few rows at a time stay in the cache, which is quicker for hundreds of channels.
+        for first in range(0, len(rows), UNPACK_ROWS):
             apart[:, first : first + UNPACK_ROWS] = rows[first : first + UNPACK_ROWS].swapaxes(0, 1)
-        return (
-            Arrival(name, from_array(samples, self._options, name=name), start=done / self._rate)
-            for name, samples in zip(self._names, apart, strict=True)
-        )
+        for name, samples in zip(self._names, apart, strict=True):
+            yield Arrival(name, from_array(samples, self._options, name=name), start=done / self._rate)
 
     def _length(self, model: Model | None) -> int:
         """The samples in a segment. Settings that no segment could pass are refused here, at once."""
