@@ -10,7 +10,18 @@ from rotorscope.cli.printing import BAD_INPUT, print_error
 from rotorscope.errors import RotorscopeError
 
 # Each name is a module here with a function `command`. Modules import the library inside that function.
-COMMANDS = ["demo", "inspect", "train", "diagnose", "evaluate", "adapt", "monitor", "encode", "export", "data"]
+COMMANDS = [
+    "demo",
+    "inspect",
+    "train",
+    "diagnose",
+    "evaluate",
+    "adapt",
+    "monitor",
+    "encode",
+    "export",
+    "data",
+]
 
 
 def build_app() -> typer.Typer:

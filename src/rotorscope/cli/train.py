@@ -3,9 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from rotorscope.cli.evaluate import PredictionsPath, Repeats, SplitsPath, TestNoise, print_and_save
+from rotorscope.cli.evaluate import (
+    LabelledData,
+    PredictionsPath,
+    Repeats,
+    SplitsPath,
+    TestNoise,
+    print_and_save,
+)
 from rotorscope.cli.options import Jobs, ModelOutput, ReportPath, with_reading_options, with_training_options
 from rotorscope.methods.registry import DEFAULT_METHOD, METHODS
 
@@ -16,7 +23,7 @@ if TYPE_CHECKING:
 @with_reading_options
 @with_training_options
 def command(
-    data: Annotated[list[Path], Argument(metavar="DATA", help="A folder of label folders, or a manifest.")],
+    data: LabelledData,
     reading: dict[str, Any],
     training: dict[str, Any],
     output: ModelOutput,

@@ -9,48 +9,52 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from rotorscope.dsp.spectra import PADDING, TINY, local_floor, padded_spectrum, power_of
+from rotorscope.dsp.spectra import PADDING, TINY, local_floor, padded_bins, power_of, spectrum_of
 
 # Shares of the bandwidth. Impacts ring some resonance of the machine, and which one is not known.
-BANDS = ((0, 1), (1 / 12, 1 / 4), (0, 1 / 3), (1 / 6, 1 / 2), (1 / 3, 2 / 3), (1 / 2, 5 / 6), (2 / 3, 1))
+_PARTS = ((0, 1 / 3), (1 / 3, 2 / 3), (2 / 3, 1), (1 / 6, 1 / 2), (1 / 2, 5 / 6), (1 / 12, 1 / 4))
+_THIRDS = 3
+_ROWS = 8
+BANDS = 1 + len(_PARTS)
+"""The whole bandwidth first, then its parts."""
 
 
 @dataclass(frozen=True, eq=False)
 class Envelopes:
     power: np.ndarray
-    """(..., bands, bins), on the bins of the padded spectrum."""
+    """(..., bands, bins), on padded bins."""
     impulsiveness: np.ndarray
     """(..., bands): the squared envelope's variance over its squared mean, which is 1 for plain noise."""
 
 
-def band_envelopes(padded: np.ndarray, bins: int) -> Envelopes:
-    """The first `bins` of the squared envelope's spectrum in each of `BANDS`.
+def band_envelopes(spectrum: np.ndarray, bins: int) -> Envelopes:
+    """The first `bins` of the squared envelope's spectrum in each band.
 
     Only the phase of the spectrum is kept, so that neither loud tones nor one bearing's resonances count.
     """
-    spectrum = padded[..., ::PADDING]
     phase = spectrum * (1 / np.sqrt(power_of(spectrum) + np.float32(TINY)))
     count = phase.shape[-1]
-    power = np.empty((*phase.shape[:-1], len(BANDS), bins), np.float32)
-    impulsiveness = np.empty(power.shape[:-1], np.float32)
-    for index, (low, high) in enumerate(BANDS):
+    # Long enough that nothing folds back onto the bins that are kept.
+    length = fft.next_fast_len(max(count // _THIRDS + 2 + bins // PADDING, bins), real=True)
+    # Rows of one length, in fours, go through the transforms side by side.
+    parts = np.zeros((*phase.shape[:-1], _ROWS, length), phase.dtype)
+    for row, (low, high) in enumerate(_PARTS, 1):
         band = phase[..., int(low * count) : int(high * count) + 1]
-        # Long enough that nothing folds back onto the bins that are kept.
-        length = fft.next_fast_len(max(band.shape[-1] + bins // PADDING, bins), real=True)
-        envelope = power_of(fft.ifft(band, length))
-        envelope *= length / (envelope.sum(axis=-1, keepdims=True) + np.float32(TINY))
-        envelope -= 1
-        impulsiveness[..., index] = np.vecdot(envelope, envelope) / length
-        power[..., index, :] = power_of(fft.rfft(envelope, PADDING * length, norm="forward")[..., :bins])
-    return Envelopes(power, impulsiveness)
+        np.multiply(band, np.float32(band.shape[-1] ** -0.5), out=parts[..., row, : band.shape[-1]])
+    envelopes = power_of(fft.ifft(parts, norm="forward", overwrite_x=True))
+    envelopes -= 1
+    # An impact strikes every band at once, so the thirds' envelopes add up to that of the whole.
+    envelopes[..., 0, :] = envelopes[..., 1 : 1 + _THIRDS, :].sum(axis=-2) * np.float32(_THIRDS**-0.5)
+    power = power_of(fft.rfft(envelopes, PADDING * length)[..., :BANDS, :bins])
+    return Envelopes(power, np.vecdot(envelopes, envelopes)[..., :BANDS] / length)
 
 
 def envelope_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies, and the envelope's power over its floor in the band where each stands out most."""
     length = min(len(signal), round(max(2 * rate, 8192)))
     windows = np.lib.stride_tricks.sliding_window_view(signal, length)[:: max(1, length // 2)][:16]
-    padded = padded_spectrum((windows - windows.mean(axis=-1, keepdims=True)).astype(np.float32))
-    bins = max(2, padded.shape[-1] // 3)
-    power = band_envelopes(padded, bins).power.mean(axis=0)
+    spectrum = spectrum_of((windows - windows.mean(axis=-1, keepdims=True)).astype(np.float32))
+    bins = max(2, padded_bins(spectrum) // 3)
+    power = band_envelopes(spectrum, bins).power.mean(axis=0)
     prominence = (power / local_floor(power, max(32, bins // 32))).max(axis=0)
     return np.arange(bins) * rate / (PADDING * length), prominence

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorscope.dsp.envelope import band_envelopes
-from rotorscope.dsp.spectra import PADDING, line_power, local_floor, sample
+from rotorscope.dsp.spectra import PADDING, line_power, local_floor, nearest, padded_bins
 from rotorscope.dsp.speed import SPEED_RANGE, corrected_shaft
 
 SLIPS = np.linspace(0.98, 1.02, 41)
 """Rolling elements slide a little, so a fault's lines lie within 2% of where the geometry puts them."""
+
+LINE_ORDERS = 12
 
 _FEWEST_FLOOR_BINS = 32
 
@@ -19,7 +21,7 @@ class OrderSpectra:
     shaft: float
     """The shaft frequency in bins."""
     lines: np.ndarray
-    """(channels, bins): the mean square of a tone at each bin."""
+    """(channels, bins): the mean square of a tone at each bin, up to `LINE_ORDERS`."""
     line_floor: np.ndarray
     envelope: np.ndarray
     """(channels x bands, bins): the envelope's power as a multiple of its floor."""
@@ -27,7 +29,7 @@ class OrderSpectra:
     """(channels x bands,)"""
 
     def at(self, values: np.ndarray, orders: np.ndarray) -> np.ndarray:
-        return sample(values, orders * self.shaft)
+        return nearest(values, orders * self.shaft)
 
     def comb(self, values: np.ndarray, fundamentals: np.ndarray, harmonics: int) -> np.ndarray:
         """Values at the first harmonics of each fundamental order; the harmonic is the last axis."""
@@ -43,23 +45,30 @@ def shaft_bins(hertz: float, seconds: float) -> float:
 
 
 def order_spectra(
-    padded: np.ndarray, shaft: float, orders: float, *, correct: bool = True, average: bool = False
+    spectrum: np.ndarray, shaft: float, orders: float, *, correct: bool = True, average: bool = False
 ) -> list[OrderSpectra]:
     """Spectra up to `orders` for each of (windows, channels, bins), or one for their average.
 
     `shaft` is the stated shaft frequency in bins, which each result corrects for itself.
     """
     bins = max(_FEWEST_FLOOR_BINS, int(shaft * orders * (1 + SPEED_RANGE)) + 4)
-    bins = min(bins, padded.shape[-1] - PADDING)
-    envelopes = band_envelopes(padded, bins)
-    lines, power, impulsiveness = line_power(padded, bins), envelopes.power, envelopes.impulsiveness
+    bins = min(bins, padded_bins(spectrum))
+    line_bins = max(_FEWEST_FLOOR_BINS, int(shaft * LINE_ORDERS))
+    envelopes = band_envelopes(spectrum, bins)
+    lines, power, impulsiveness = (
+        line_power(spectrum, min(bins, line_bins)),
+        envelopes.power,
+        envelopes.impulsiveness,
+    )
     if average:
         lines, power, impulsiveness = (part.mean(axis=0)[None] for part in (lines, power, impulsiveness))
     floor = local_floor(lines, max(_FEWEST_FLOOR_BINS, int(2 * shaft)))
     envelope = power / local_floor(power, max(_FEWEST_FLOOR_BINS, int(3 * shaft)))
-    shafts = [shaft] * len(lines)
+    shafts, channels = [shaft] * len(lines), lines.shape[1]
     if correct:
-        pairs = zip((lines / floor).mean(axis=1), envelope[:, :, 0].mean(axis=1), strict=True)
+        pairs = zip(
+            (lines / floor).sum(axis=1) / channels, envelope[:, :, 0].sum(axis=1) / channels, strict=True
+        )
         shafts = [corrected_shaft(shaft, *pair) for pair in pairs]
     rows = envelope.reshape(len(lines), -1, bins)
     return [

@@ -8,9 +8,10 @@ from scipy import fft
 TINY = 1e-30
 DECIBELS_PER_LOG = 10 / np.log(10)
 PADDING = 2
-"""Spectra hold this many bins per 1/T, so that a line between two bins is not lost."""
+"""Line and envelope spectra hold this many bins per 1/T, so that a line between two is not lost."""
 
 _TAPERED_SHARE = 0.1
+_GUARD_BINS = 16
 
 
 @lru_cache(maxsize=16)
@@ -20,51 +21,51 @@ def _taper(length: int) -> np.ndarray:
     return (taper / np.sqrt(length * np.sum(taper**2) / 2)).astype(np.float32)
 
 
-def padded_spectrum(windows: np.ndarray) -> np.ndarray:
-    """The complex spectrum along the last axis. Every `PADDING`th bin's power sums to the variance.
+def spectrum_of(windows: np.ndarray) -> np.ndarray:
+    """The complex spectrum along the last axis, whose power sums to the variance.
 
     Only the ends are tapered: a full Hann window would discard half of what a short recording holds.
     """
-    length = windows.shape[-1]
-    return fft.rfft(windows * _taper(length), PADDING * length)
+    return fft.rfft(windows * _taper(windows.shape[-1]), overwrite_x=True)
 
 
 def power_of(spectrum: np.ndarray) -> np.ndarray:
-    return spectrum.real**2 + spectrum.imag**2
+    power = np.square(spectrum.real)
+    power += np.square(spectrum.imag)
+    return power
 
 
-def line_power(padded: np.ndarray, bins: int) -> np.ndarray:
-    """The first bins of a padded spectrum under a Hann window, where a tone's peak is its mean square."""
-    low = padded[..., : bins + PADDING]
-    hann = low[..., :-PADDING].copy()
-    hann[..., PADDING:] -= (low[..., : -2 * PADDING] + low[..., 2 * PADDING :]) / 2
-    return power_of(hann)
+def line_power(spectrum: np.ndarray, bins: int) -> np.ndarray:
+    """The first padded bins under a Hann window, where a tone's peak is its mean square."""
+    length = fft.next_fast_len(bins // PADDING + _GUARD_BINS)
+    slow = fft.ifft(spectrum[..., :length], length)
+    slow *= _hann(length)
+    return power_of(fft.fft(slow, PADDING * length)[..., :bins])
+
+
+@lru_cache(maxsize=16)
+def _hann(length: int) -> np.ndarray:
+    return (1 - np.cos(2 * np.pi * np.arange(length) / length)).astype(np.float32)
 
 
 def local_floor(power: np.ndarray, width: int) -> np.ndarray:
-    """A smooth floor along the last axis: medians of blocks of `width` bins, joined by straight lines."""
-    bins = power.shape[-1]
+    """A smooth floor under padded bins: the medians of blocks of `width`, joined by straight lines."""
+    *rows, bins = power.shape
     width = min(max(width, 1), bins)
-    count = bins // width
-    blocks = power[..., : count * width].reshape(*power.shape[:-1], count, width)
-    medians = np.sort(blocks, axis=-1)[..., width // 2]
-    return sample(medians, (np.arange(bins, dtype=np.float32) + 0.5) / width - 0.5) + np.float32(TINY)
+    count, half = bins // width, width // 2
+    blocks = np.sort(power[..., : count * width].reshape(*rows, count, width)[..., ::PADDING], axis=-1)
+    medians = blocks[..., blocks.shape[-1] // 2, None] + np.float32(TINY)
+    ramps = (medians[..., 1:, :] - medians[..., :-1, :]) * (np.arange(width, dtype=np.float32) / width)
+    ramps += medians[..., :-1, :]
+    floor, end = np.empty(power.shape, power.dtype), half + (count - 1) * width
+    floor[..., :half], floor[..., end:] = medians[..., 0, :], medians[..., -1, :]
+    floor[..., half:end] = ramps.reshape(*rows, -1)
+    return floor
 
 
-def sample(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Values along the last axis at fractional bins, holding the end values beyond the ends."""
-    last = values.shape[-1] - 1
-    positions = np.minimum(np.maximum(positions, 0), last)
-    below = positions.astype(np.intp)
-    lower, upper = values.take(below, axis=-1), values.take(np.minimum(below + 1, last), axis=-1)
-    return lower + (upper - lower) * (positions - below).astype(values.dtype)
-
-
-def amplitude_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies and peak amplitudes of one channel."""
-    padded = padded_spectrum((signal - signal.mean()).astype(np.float32))
-    amplitude = np.sqrt(2 * line_power(padded, len(padded)))
-    return np.arange(len(amplitude)) * rate / (PADDING * len(signal)), amplitude
+def nearest(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Values along the last axis at the nearest bins, holding the end values beyond the ends."""
+    return values.take((positions + 0.5).astype(np.intp), axis=-1, mode="clip")
 
 
 def running_total(values: np.ndarray) -> np.ndarray:
@@ -73,5 +74,20 @@ def running_total(values: np.ndarray) -> np.ndarray:
 
 def band_means(total: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """From a `running_total`, the mean value between consecutive edges, which are fractional bins."""
-    at_edges = sample(total, edges - 0.5)
+    positions = np.maximum(edges - 0.5, 0)
+    below = positions.astype(np.intp)
+    lower, upper = total.take(below, axis=-1, mode="clip"), total.take(below + 1, axis=-1, mode="clip")
+    at_edges = lower + (upper - lower) * (positions - below)
     return (at_edges[..., 1:] - at_edges[..., :-1]) / (edges[1:] - edges[:-1])
+
+
+def amplitude_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and peak amplitudes of one channel."""
+    spectrum = spectrum_of((signal - signal.mean()).astype(np.float32))
+    amplitude = np.sqrt(2 * line_power(spectrum, padded_bins(spectrum)))
+    return np.arange(len(amplitude)) * rate / (PADDING * len(signal)), amplitude
+
+
+def padded_bins(spectrum: np.ndarray) -> int:
+    """How many padded bins reach to the end of a spectrum."""
+    return PADDING * (spectrum.shape[-1] - 1) + 1

@@ -17,20 +17,20 @@ def corrected_shaft(stated: float, lines: np.ndarray, envelope: np.ndarray) -> f
     `lines` and `envelope` are a spectrum and an envelope spectrum as multiples of their floors. Higher
     harmonics are left out, because bearing and mains lines crowd them. Without support, `stated` stands.
     """
-    candidates = stated * (1 + _OFFSETS)
+    candidates = (stated * (1 + _OFFSETS)).astype(np.float32)
     support = _support(lines, candidates, SHAFT_HARMONICS) + _support(envelope, candidates, 2)
     best = np.argmax(support + _PRIOR)
     return float(candidates[best]) if support[best] > _LEAST_SUPPORT else stated
 
 
 def _support(prominence: np.ndarray, candidates: np.ndarray, harmonics: int) -> np.ndarray:
-    level = np.log1p(prominence[: int(candidates[-1] * harmonics) + 4])
+    level = np.log(1 + prominence[: int(candidates[-1] * harmonics) + 4])
     before, centre, after = level[:-2], level[1:-1], level[2:]
-    peaks = np.flatnonzero((centre > before) & (centre >= after) & (centre > _LEAST_PEAK))
+    peaks = np.flatnonzero(centre > np.maximum(np.maximum(before, after), _LEAST_PEAK))
     before, height, after = before[peaks], centre[peaks], after[peaks]
-    position = peaks + 1 + 0.5 * (before - after) / (before - 2 * height + after)
+    position = (peaks + 1 + 0.5 * (before - after) / (before - 2 * height + after)).astype(np.float32)
+    harmonic = np.maximum(1, np.rint(position / candidates[len(candidates) // 2]))
     # A strong peak can be placed to a small part of a bin; the second term allows for speed wander.
     uncertainty = 2 * np.exp(-height / 2) + 0.003 * position
-    harmonic = np.maximum(1, np.rint(position / candidates[:, None]))
-    miss = (position - harmonic * candidates[:, None]) / uncertainty
-    return (np.exp(-0.5 * miss**2) / np.sqrt(harmonic)) @ (height - 1)
+    miss = np.minimum(np.square(position / uncertainty - candidates[:, None] * (harmonic / uncertainty)), 40)
+    return np.exp(-0.5 * miss) @ ((height - 1) / np.sqrt(harmonic))

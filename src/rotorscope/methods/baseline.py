@@ -15,9 +15,10 @@ from rotorscope.dsp.spectra import (
     TINY,
     band_means,
     local_floor,
-    padded_spectrum,
+    padded_bins,
     power_of,
     running_total,
+    spectrum_of,
 )
 from rotorscope.dsp.windows import Windows, covering_batches
 from rotorscope.errors import InputError
@@ -177,22 +178,22 @@ def train_baseline(recordings: Sequence[Recording], card: Card, options: Trainin
 
 
 def _levels(windows: np.ndarray, rate: float, edges: np.ndarray) -> np.ndarray:
-    padded, length = padded_spectrum(windows), windows.shape[-1]
-    levels = _band_levels(padded, length / rate, edges)
+    spectrum, length = spectrum_of(windows), windows.shape[-1]
+    levels = _band_levels(spectrum, length / rate, edges)
     frame = length // _FRAMES
     # Where short frames resolve a band, their median stands for it: one knock does not move that.
     resolved = (edges[2:] - edges[:-2]) * frame / rate >= 8
     if resolved.any():
         frames = windows[..., : frame * _FRAMES].reshape(*windows.shape[:2], _FRAMES, frame)
         by_frame = _band_levels(
-            padded_spectrum(frames - frames.mean(axis=-1, keepdims=True)), frame / rate, edges
+            spectrum_of(frames - frames.mean(axis=-1, keepdims=True)), frame / rate, edges
         )
         levels = np.where(resolved, np.minimum(np.sort(by_frame, axis=2)[:, :, _FRAMES // 2], levels), levels)
-    envelope = band_envelopes(padded, max(8, padded.shape[-1] // 8)).power
+    envelope = band_envelopes(spectrum, max(8, padded_bins(spectrum) // 8)).power
     line = (envelope / local_floor(envelope, 64))[..., 3 * PADDING :].max(axis=(2, 3))
     return (DECIBELS_PER_LOG * np.log(np.dstack([levels, line]) + TINY)).astype(np.float32)
 
 
-def _band_levels(padded: np.ndarray, seconds: float, edges: np.ndarray) -> np.ndarray:
-    steps = band_means(running_total(power_of(padded)), edges * seconds * PADDING) * np.diff(edges) * seconds
+def _band_levels(spectrum: np.ndarray, seconds: float, edges: np.ndarray) -> np.ndarray:
+    steps = band_means(running_total(power_of(spectrum)), edges * seconds) * np.diff(edges) * seconds
     return np.maximum(steps[..., 1:] + steps[..., :-1], 0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rotorscope.diagnosis.rules.spectra import Stretch
 from rotorscope.dsp.orders import OrderSpectra
-from rotorscope.dsp.spectra import local_floor, sample
+from rotorscope.dsp.spectra import local_floor, nearest
 from rotorscope.evidence import Evidence
 
 SIDEBANDS = np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6])
@@ -21,15 +21,15 @@ def gear_findings(
     floor = local_floor(lines, max(32, int(2 * spectra.shaft)))
     # The mesh line fixes the speed more finely than the shaft's own harmonics do.
     candidates = teeth[0] * spectra.shaft * (1 + np.linspace(-1, 1, 81) * min(0.01, 0.4 / teeth[0]))
-    mesh = candidates[sample(lines, candidates).argmax()]
-    peak, hertz = float(sample(lines, np.array(mesh))), mesh * stretch.hertz_per_bin
-    meshing = peak > _DISTINCT * sample(floor, np.array(mesh))
+    mesh = candidates[nearest(lines, candidates).argmax()]
+    peak, hertz = float(nearest(lines, np.array([mesh]))[0]), mesh * stretch.hertz_per_bin
+    meshing = peak > _DISTINCT * nearest(floor, np.array([mesh]))[0]
     findings = []
     for count in dict.fromkeys(teeth):
         turn = mesh / count
         places = mesh + SIDEBANDS * turn
-        beside = sample(lines, places) * (places > 0) * (places < len(lines))
-        distinct = beside > _DISTINCT * sample(floor, places)
+        beside = nearest(lines, places) * (places > 0) * (places < len(lines))
+        distinct = beside > _DISTINCT * nearest(floor, places)
         ratio = float(np.sqrt(beside[distinct]).sum() / np.sqrt(peak + 1e-30))
         impacts = (
             np.log10(spectra.comb(spectra.envelope, np.array([turn / spectra.shaft]), 6) + 1e-9)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorscope.dsp.orders import OrderSpectra, order_spectra, shaft_bins
-from rotorscope.dsp.spectra import PADDING, line_power, padded_spectrum
+from rotorscope.dsp.spectra import PADDING, line_power, padded_bins, spectrum_of
 from rotorscope.dsp.windows import all_windows, longest_run, window_length
 from rotorscope.errors import InputError
 from rotorscope.recording import BLOCK_VALUES, Recording
@@ -72,10 +72,10 @@ def stretches(recording: Recording, highest_order: float) -> Iterator[Stretch]:
 
 
 def _stretch(part: Recording, windows: np.ndarray, highest_order: float) -> Stretch:
-    padded, seconds, orders = padded_spectrum(windows), windows.shape[-1] / part.rate, None
+    spectrum, seconds, orders = spectrum_of(windows), windows.shape[-1] / part.rate, None
     if part.machine.rpm:
         [orders] = order_spectra(
-            padded, shaft_bins(part.machine.rpm / 60, seconds), highest_order, average=True
+            spectrum, shaft_bins(part.machine.rpm / 60, seconds), highest_order, average=True
         )
-    lines = line_power(padded, padded.shape[-1]).mean(axis=0)
+    lines = line_power(spectrum, padded_bins(spectrum)).mean(axis=0)
     return Stretch(part.offset, part.offset + part.duration, seconds, lines, orders)

@@ -12,11 +12,10 @@ import numpy as np
 
 from rotorscope.errors import InputError
 from rotorscope.methods.auto.bank import Bank, Shelf
-from rotorscope.methods.auto.experts import speed_slopes
-from rotorscope.methods.auto.folds import plan_folds
+from rotorscope.methods.auto.folds import Part, plan_folds
 from rotorscope.methods.auto.model import AutoModel
-from rotorscope.methods.auto.settings import DEFAULT_OVERLAP, describe_recordings
-from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, joined
+from rotorscope.methods.auto.settings import describe_recordings
+from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, joined, speed_slopes
 from rotorscope.methods.auto.views import Views
 from rotorscope.methods.training import healthy_label, label_set
 from rotorscope.recording import Recording
@@ -24,8 +23,8 @@ from rotorscope.recording import Recording
 # The views that a mounting or a load changes for every class alike. The others belong to the fault.
 _OF_THE_PLACE = ("floor", "power", "orders")
 _SAME_SPEED = 0.05
-_MOST_COPIES = 2400
-K = dict(own=1.0, share=1.0, shaft=False)
+# Unlabelled recordings must seem to spread over this share of the classes.
+_LEAST_MIX = 0.4
 
 log = logging.getLogger(__name__)
 
@@ -58,13 +57,13 @@ def with_unlabelled(model: AutoModel, recordings: Sequence[Recording]) -> AutoMo
     labels, recordings = model.card.labels, _conformed(model, recordings)
     guesses = [labels[model.assess(recording).probabilities.argmax()] for recording in recordings]
     shares = np.unique(guesses, return_counts=True)[1] / len(guesses)
-    if 1 / np.sum(shares**2) < K.get("mix", 0.4) * len(labels) or shares.max() > 0.75:
+    if 1 / np.sum(shares**2) < _LEAST_MIX * len(labels) or shares.max() > 0.75:
         note = (
             "The unlabelled recordings seem to be mostly of one class, so what is new about the machine cannot "
             "be told from what is wrong with it. They changed nothing. Label some of them."
         )
         return _noted(model, note)
-    parts = [(replace(one, label=guess), 0) for one, guess in zip(recordings, guesses, strict=True)]
+    parts = [Part(replace(one, label=guesses[index]), 0, index) for index, one in enumerate(recordings)]
     tables = _describe(model.bank, parts, labels, 0)
 
     def moving(classes: np.ndarray) -> AutoModel:
@@ -117,11 +116,9 @@ def _conformed(model: AutoModel, recordings: Sequence[Recording]) -> list[Record
     return conformed
 
 
-def _describe(
-    bank: Bank, parts: Sequence[tuple[Recording, int]], labels: Sequence[str], seed: int
-) -> list[Table]:
+def _describe(bank: Bank, parts: Sequence[Part], labels: Sequence[str], seed: int) -> list[Table]:
     settings = [shelf.setting for shelf in bank.shelves]
-    return describe_recordings(parts, labels, bank.layout, settings, overlap=DEFAULT_OVERLAP, seed=seed)
+    return describe_recordings(parts, labels, bank.layout, settings, overlap=None, seed=seed)
 
 
 def _rebuilt(bank: Bank, additions: Sequence[Sequence[Table]]) -> Bank:
@@ -144,15 +141,14 @@ def _moved_copies(old: Table, new: Table, classes: np.ndarray, *, by_class: bool
         return []
     weights = [1 if by_class else np.count_nonzero(new.label == label) for label in met]
     shared = {
-        name: K["share"] * np.average([shift[name] for shift in shifts.values()], axis=0, weights=weights)
-        for name in (*_OF_THE_PLACE, *(["shaft"] if K["shaft"] else []))
+        name: np.average([shift[name] for shift in shifts.values()], axis=0, weights=weights)
+        for name in _OF_THE_PLACE
         if name in old.views
     }
     copies = []
     for label in classes:
         rows = old.take(old.label == label)
         shift = shifts[label] if by_class and label in shifts else shared
-        shift = {n: K["own"] * v + (1 - K["own"]) * shared.get(n, 0) for n, v in shift.items()}
         views = {name: (view + shift.get(name, 0)).astype(np.float32) for name, view in rows.views.items()}
         copies.append(replace(rows, views=views, fold=np.full(len(rows), NEVER_HELD_OUT)))
     return copies

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from rotorscope.methods.auto.ceiling import Ceiling
 from rotorscope.methods.auto.panel import Panel, fit_panel
 from rotorscope.methods.auto.settings import Setting
-from rotorscope.methods.auto.table import Table, joined
+from rotorscope.methods.auto.table import Table
 from rotorscope.methods.auto.views import IN_HERTZ, Layout, Views, roughness
 from rotorscope.recording import Recording
 
@@ -32,6 +33,10 @@ class Available:
     def of(self, views: Views) -> Views:
         kept = {name: view for name, view in views.items() if name in self.views}
         return {name: view[..., : self.bands] if name in IN_HERTZ else view for name, view in kept.items()}
+
+    def table_of(self, table: Table) -> Table:
+        """Without the shaft's own view there is no speed either."""
+        return replace(table, views=self.of(table.views), speed=table.speed * ("shaft" in self.views))
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,17 +131,21 @@ class Bank:
             return shelf.panel
         key = (shelf.setting, available)
         if key not in self._refitted:
-            table = shelf.table
-            if available.views.isdisjoint(IN_HERTZ) and shelf is self.base:
-                # On another machine a fault may stand out less, as it does here under noise.
-                table = joined([table, *(noisy.table for noisy in self.noisy[:1])])
-            if "shaft" not in available.views:
-                table = replace(table, speed=np.zeros(len(table)))
-            self._refitted[key] = _fit(table.with_views(available.of(table.views)), self.grouping)
+            self._refitted[key] = _fit(available.table_of(shelf.table), self.grouping)
         return self._refitted[key]
+
+    def ceiling(self, shelf: Shelf, available: Available, healthy: int) -> Ceiling:
+        key = (shelf.setting, available)
+        if key not in self._ceilings:
+            self._ceilings[key] = Ceiling.of(available.table_of(shelf.table), healthy)
+        return self._ceilings[key]
 
     @cached_property
     def _refitted(self) -> dict[tuple[Setting, Available], Panel]:
+        return {}
+
+    @cached_property
+    def _ceilings(self) -> dict[tuple[Setting, Available], Ceiling]:
         return {}
 
     def notes(self) -> list[str]:

@@ -26,7 +26,9 @@ def with_networks(
     train_views: Callable[[Sequence[Recording], Card, TrainingOptions], AutoModel],
 ) -> AutoModel:
     card, parts = model.card, plan_folds(recordings).parts
-    held, rest = ([part for part, fold in parts if (fold == 1) is wanted] for wanted in (True, False))
+    held, rest = (
+        [part.recording for part in parts if (part.fold == 1) is wanted] for wanted in (True, False)
+    )
     networks = search(rest, held, replace(card, training={}), options)
     views, scores, labels = train_views(rest, card, options), [], []
     for recording in held:

@@ -6,13 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from rotorscope.methods.auto.table import Table, group_means
-from rotorscope.methods.auto.views import TOTAL_WEIGHT, Views
+from rotorscope.methods.auto.views import Views
 
 _RANK = 40
-_LEAST_VARIANCE = 1e-3
-# Log power against log speed, until the training data spans enough speeds to say better.
-_USUAL_SPEED_SLOPE = {"floor": 2.0, "power": 2.0, "shaft": 4.0}
-_SLOPE_STIFFNESS = 0.03**2
+_LEAST_VARIANCE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,7 @@ DESIGNS = {
     "shaft orders": Design({"orders": 1, "shaft": 1}, 0.6, True, 0.3),
     "recurrence": Design({"recurrence": 1.5, "bearing": 0.5, "impacts": 0.5}, 0.8, False, 0.5),
     "impacts": Design({"impacts": 1, "bearing": 1}, 0.6, False, 0.5),
+    "signature": Design({"rhythm": 1, "signature": 2}, 1, False, 0.2),
 }
 
 
@@ -78,7 +76,7 @@ class Expert:
         products = rows @ self.prototypes.T - along @ own_along.T
         squared = _norms(rows, along)[:, None] + own_norms - 2 * products
         nearest = np.minimum.reduceat(squared, self.first_of_class, axis=1)
-        return np.maximum(nearest / rows.shape[1], _LEAST_VARIANCE)
+        return np.maximum(nearest / rows.shape[1], 0) + _LEAST_VARIANCE
 
 
 def _norms(rows: np.ndarray, along: np.ndarray) -> np.ndarray:
@@ -89,20 +87,6 @@ def _matrix(views: Views, scales: dict[str, float]) -> np.ndarray:
     return np.concatenate(
         [views[name].reshape(len(views[name]), -1) * scales[name] for name in scales], axis=1
     )
-
-
-def speed_slopes(table: Table) -> Views:
-    """How each feature moves with log speed within a class. Speed that differs by class counts for none."""
-    means, _, position = group_means(table.speed, table.label)
-    change = (table.speed - means[position]).astype(np.float32)
-    slopes = {}
-    for name, view in table.views.items():
-        usual = np.full(view.shape[1:], _USUAL_SPEED_SLOPE.get(name, 0), np.float32)
-        if name == "shaft":
-            usual[-1] *= TOTAL_WEIGHT
-        covariance = np.tensordot(change, view, 1) / len(view)
-        slopes[name] = (covariance + _SLOPE_STIFFNESS * usual) / float(change.var() + _SLOPE_STIFFNESS)
-    return slopes
 
 
 def fit_expert(design: Design, table: Table, slopes: Views) -> Expert:
@@ -120,11 +104,10 @@ def fit_expert(design: Design, table: Table, slopes: Views) -> Expert:
 
 
 def _varying_directions(residuals: np.ndarray, shrinkage: float) -> np.ndarray:
-    """The leading directions of the residuals, by two rounds of subspace iteration."""
+    """The leading directions of the residuals, by a randomised range finder."""
     count, width = residuals.shape
     basis = np.random.default_rng(0).standard_normal((width, min(_RANK, width)), dtype=np.float32)
-    for _ in range(2):
-        basis = np.linalg.qr(residuals.T @ (residuals @ basis))[0]
+    basis = np.linalg.qr(residuals.T @ (residuals @ basis))[0]
     projected = residuals @ basis
     variances, rotation = np.linalg.eigh(projected.T @ projected / count)
     average = float(np.vdot(residuals, residuals)) / (count * width) + _LEAST_VARIANCE

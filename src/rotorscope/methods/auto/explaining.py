@@ -8,14 +8,11 @@ from rotorscope.dsp.spectra import DECIBELS_PER_LOG
 from rotorscope.evidence import Evidence
 from rotorscope.machine import FAULT_NAMES
 from rotorscope.methods.auto.bank import Bank
-from rotorscope.methods.auto.experts import speed_slopes
-from rotorscope.methods.auto.reading import CLEAR_LINES
-from rotorscope.methods.auto.table import group_means
-from rotorscope.methods.auto.views import BEARING_FEATURES, TOTAL_WEIGHT, Views, merged_bands
+from rotorscope.methods.auto.ceiling import levels
+from rotorscope.methods.auto.table import group_means, speed_slopes
+from rotorscope.methods.auto.views import BEARING_FEATURES, CLEAR_LINES, TOTAL_WEIGHT, Views, merged_bands
 from rotorscope.methods.model import Card
 from rotorscope.recording import Recording
-
-_SHOWN_BANDS = 16
 
 
 class Explainer:
@@ -23,7 +20,7 @@ class Explainer:
 
     def __init__(self, card: Card, bank: Bank) -> None:
         table = bank.base.table
-        table = table.with_views(_levels(table.views))
+        table = table.with_views(levels(table.views))
         self.card, self.edges, self.slopes = card, bank.layout.edges, speed_slopes(table)
         self.typical_speed = table.speed.mean()
         self.band_width = bank.layout.bands // table.views["power"].shape[-1]
@@ -42,7 +39,7 @@ class Explainer:
         speed = np.log(recording.machine.rpm or 1) if "shaft" in views else None
         evidence = [self._band(views["power"][0], speed, best, other, recording)]
         if rpm and speed is not None:
-            evidence.append(self._shaft(views["shaft"][0, -1], speed, best, other, rpm))
+            evidence.append(self._shaft(views["shaft"][0, -1] / TOTAL_WEIGHT, speed, best, other, rpm))
         if rpm and recording.machine.bearing and "bearing" in views:
             evidence.append(_fault_lines(views["bearing"][0], recording.machine.bearing.fault_orders, rpm))
         return evidence
@@ -73,7 +70,7 @@ class Explainer:
 
     def _shaft(self, own: float, speed: float, best: int, other: int, rpm: float) -> Evidence:
         usual = self.usual["shaft"][:, -1] + speed * self.slopes["shaft"][-1]
-        measured, expected = (own - usual[other]) / TOTAL_WEIGHT, (usual[best] - usual[other]) / TOTAL_WEIGHT
+        measured, expected = own - usual[other], usual[best] - usual[other]
         subject = f"At the shaft frequency ({rpm / 60:.1f} Hz) the level"
         return self._compared("shaft", subject, measured, expected, best, other, hz=rpm / 60)
 
@@ -87,11 +84,6 @@ class Explainer:
             f"{labels[best]} it was {values['usual_db']:+.1f} dB."
         )
         return Evidence(kind, text, {name: round(float(value), 2) for name, value in values.items()})
-
-
-def _levels(views: Views) -> Views:
-    shaft = {"shaft": views["shaft"]} if "shaft" in views else {}
-    return {"power": merged_bands(views["power"], _SHOWN_BANDS), **shaft}
 
 
 def _fault_lines(features: np.ndarray, orders: dict[str, float], rpm: float) -> Evidence:

@@ -11,11 +11,18 @@ from rotorscope.recording import Recording
 MOST_FOLDS = 4
 
 
+class Part(NamedTuple):
+    recording: Recording
+    fold: int
+    source: int
+    """Shared by the halves of one recording."""
+
+
 class Folds(NamedTuple):
     grouping: str
     """specimen, condition, speed, recording or time."""
-    parts: list[tuple[Recording, int]]
-    """Each recording with its fold. The only recording of a class is here as two halves."""
+    parts: list[Part]
+    """The only recording of a class is here as two halves."""
 
 
 def plan_folds(recordings: Sequence[Recording]) -> Folds:
@@ -40,7 +47,7 @@ def plan_folds(recordings: Sequence[Recording]) -> Folds:
     for position, own in enumerate(members.values()):
         if name := next((name for name in weaker if len(groups[name][position]) > 1), None):
             rank = {group: place for place, group in enumerate(groups[name][position])}
-            parts += [(recordings[index], rank[keys[name][index]] % MOST_FOLDS) for index in own]
+            parts += [Part(recordings[i], rank[keys[name][i]] % MOST_FOLDS, i) for i in own]
         else:
-            parts += zip(recordings[own[0]].split(0.5), (0, 1), strict=True)
+            parts += [Part(half, fold, own[0]) for fold, half in enumerate(recordings[own[0]].split(0.5))]
     return Folds(grouping, parts)

@@ -51,6 +51,7 @@ class AutoModel(Model):
         clearest = max(outcomes, key=lambda outcome: outcome.probabilities[:, ranking[0]].sum())
         rpm = median(speeds.tolist()) if "shaft" in clearest.views else None
         evidence = [
+            *([Evidence("excess", clearest.breach)] if clearest.breach else []),
             self._resemblance(by_window, ranking[0], strange, clearest),
             *self._explainer.explain(clearest.views, ranking, recording, rpm),
         ]
@@ -64,8 +65,9 @@ class AutoModel(Model):
         shelf = self.bank.shelf_for(longest_run(recording, self.card.rate))
         length = max(SHORTEST_WINDOW, round(shelf.setting.window * rate / self.card.rate))
         shortest = max(SHORTEST_WINDOW, int(length / STRETCH))
+        healthy = self.card.labels.index(self.card.healthy) if self.card.healthy else None
         for batch in covering_batches(recording, rate=rate, length=length, shortest=shortest):
-            yield batch, read_windows(self.bank, shelf, recording, batch.samples, rate)
+            yield batch, read_windows(self.bank, shelf, recording, batch.samples, rate, healthy)
 
     def _blended(self, own: np.ndarray, starts: np.ndarray, recording: Recording) -> np.ndarray:
         if not self.networks or recording.rate < self.card.rate:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotorscope.methods.auto.experts import DESIGNS, Design, Expert, fit_expert, speed_slopes
-from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, group_means
+from rotorscope.methods.auto.experts import DESIGNS, Design, Expert, fit_expert
+from rotorscope.methods.auto.folds import MOST_FOLDS
+from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, group_means, speed_slopes
 from rotorscope.methods.auto.views import Views
 from rotorscope.methods.auto.weights import balanced_loss, class_balance, fit_weights, probabilities
 
@@ -16,8 +17,9 @@ WHOLE = "resonances and recurrence"
 """The expert that judges whether a recording is familiar as a whole."""
 IMPACTS = "impacts"
 """The expert that judges whether its impacts are."""
+SIGNATURE = "signature"
 
-_TOTAL_PRIOR = 8.3
+_LEAST_PRIOR = 1.5
 _HELD_OUT_SHARE = 0.98
 # Unless validation held out a condition, it has not seen how far a new load moves a recording. These
 # are mean squared differences of natural logs, so 1 is about 4 dB in every band.
@@ -30,7 +32,7 @@ class Reading(NamedTuple):
 
     logits: np.ndarray
     distance: np.ndarray
-    """To the nearest class, as a whole."""
+    """To the nearest class: as a whole, or by signature if the panel has nothing else."""
     strangeness: dict[str, np.ndarray]
     """By judging expert: the distance to the nearest class over that expert's limit."""
 
@@ -48,7 +50,7 @@ class Panel:
         distances = {name: expert.distances(views, speed) for name, expert in self.experts.items()}
         logits = -np.log(np.stack(list(distances.values()), axis=-1)) @ self.weights
         strangeness = {name: distances[name].min(axis=1) / limit for name, limit in self.limits.items()}
-        whole = distances[WHOLE if WHOLE in distances else IMPACTS]
+        whole = distances[WHOLE if WHOLE in distances else SIGNATURE]
         return Reading(logits - logits.mean(axis=1, keepdims=True), whole.min(axis=1), strangeness)
 
     @classmethod
@@ -63,7 +65,7 @@ def fit_panel(table: Table, *, conditions_held_out: bool) -> Panel:
     held_out, distances = _held_out_distances(designs, table)
     prior = np.array([design.prior for design in designs.values()])
     scores, labels = -np.log(distances), table.label[held_out]
-    weights = fit_weights(scores, labels, prior * _TOTAL_PRIOR / prior.sum())
+    weights = fit_weights(scores, labels, prior * max(1, _LEAST_PRIOR / prior.sum()))
 
     usual = dict(zip(designs, np.quantile(distances.min(axis=1), _HELD_OUT_SHARE, axis=0), strict=True))
     limits = {}
@@ -78,7 +80,9 @@ def fit_panel(table: Table, *, conditions_held_out: bool) -> Panel:
         least = max(_LEAST_IMPACTS_LIMIT, 0.5 * experts[IMPACTS].spread())
         limits[IMPACTS] = float(max(1.5 * usual[IMPACTS], least))
 
-    predicted, first, _ = group_means(probabilities(scores @ weights), table.source[held_out])
+    predicted, first, _ = group_means(
+        probabilities(scores @ weights), (table.source * MOST_FOLDS + table.fold)[held_out]
+    )
     accuracy = float(class_balance(labels[first]) @ (predicted.argmax(axis=1) == labels[first]))
     return Panel(experts, weights, limits, accuracy, balanced_loss(predicted, labels[first]))
 

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
 from rotorscope.dsp.resampling import same_rate
 from rotorscope.errors import InputError
 from rotorscope.methods.auto.bank import Available, Bank, Shelf
-from rotorscope.methods.auto.panel import IMPACTS, WHOLE, Reading
+from rotorscope.methods.auto.panel import WHOLE, Reading
 from rotorscope.methods.auto.settings import NARROW_SHARE
 from rotorscope.methods.auto.views import (
-    BEARING_FEATURES,
     IN_HERTZ,
-    OF_ENVELOPE,
+    PORTABLE,
     USABLE_SHARE,
+    WITH_GEOMETRY,
     Views,
     describe,
     roughness,
@@ -22,15 +23,19 @@ from rotorscope.methods.auto.views import (
 from rotorscope.methods.auto.weights import probabilities
 from rotorscope.recording import Recording
 
-CLEAR_LINES = 3.5
-"""The mean log of a fault's harmonics over the floor, above which they are beyond doubt."""
-
 _FEWEST_BANDS = 8
 _FILTERED_OUT = np.log(10**2.5)
 _MUCH_CLOSER = 0.5
+_LEAST_ROUGHNESS = 0.0
 _PER_LOG_SPEED = 3.0
-_FAR_BEYOND = 1.5
-_USEFUL_SKILL = 0.5
+# A mean squared difference of natural logs, about 5 dB in every band, that loads and specimens of one
+# machine seldom reach.
+_FOREIGN = 1.2
+_FOREIGN_AT_OTHER_RATE = 0.7
+# Held-out groups of one machine overstate how sure the impacts make us on another.
+_ABROAD = 0.45
+_USEFUL_SKILL = 0.35
+_STRANGE_SIGNATURE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +49,17 @@ class Outcome:
     shelf: Shelf
     accuracy: float
     warnings: list[str]
+    breach: str | None = None
+    """Why a recording that is nearest to the healthy class is not called healthy."""
 
     @cached_property
     def probabilities(self) -> np.ndarray:
         return probabilities(self.logits)
 
 
-def read_windows(bank: Bank, shelf: Shelf, recording: Recording, windows: np.ndarray, rate: float) -> Outcome:
+def read_windows(
+    bank: Bank, shelf: Shelf, recording: Recording, windows: np.ndarray, rate: float, healthy: int | None
+) -> Outcome:
     layout, machine, known = bank.layout, recording.machine, bank.everything.views
     rpm = machine.rpm if "shaft" in known else None
     bearing = machine.bearing if "bearing" in known else None
@@ -85,11 +94,33 @@ def read_windows(bank: Bank, shelf: Shelf, recording: Recording, windows: np.nda
     beyond = max(0.0, bank.speeds[0] - speed[0], speed[0] - bank.speeds[1]) if rpm else 0.0
     allowance = 1 + _PER_LOG_SPEED * beyond
     strangeness = np.max(list(reading.strangeness.values()), axis=0) / allowance
-    accuracy = bank.panel(shelf, available).accuracy
-    outcome = Outcome(reading.logits, strangeness, available.of(views), speeds, shelf, accuracy, warnings)
-    if np.median(reading.strangeness[WHOLE]) / allowance > 1 and IMPACTS in available.views:
-        return _on_another_machine(bank, recording, available, outcome)
+    panel = bank.panel(shelf, available)
+    outcome = Outcome(
+        reading.logits, strangeness, available.of(views), speeds, shelf, panel.accuracy, warnings
+    )
+    if int(reading.logits.sum(axis=0).argmax()) == healthy and (
+        breach := bank.ceiling(shelf, available, healthy).breach(outcome.views, speed[0], allowance)
+    ):
+        outcome = replace(outcome, strangeness=np.maximum(strangeness, 1.01), breach=breach)
+    if "rhythm" in available.views:
+        distance = median(reading.distance.tolist()) / allowance
+        stated = _is_stated_otherwise(bank, recording, distance)
+        if stated or outcome.breach or distance > min(_FOREIGN, panel.limits[WHOLE]):
+            return _on_another_machine(bank, available, outcome, stated=stated)
     return outcome
+
+
+def _is_stated_otherwise(bank: Bank, recording: Recording, distance: float) -> bool:
+    """Whether the recording's bearing or rate, beside its distance, shows it to be of another machine."""
+    bearing = recording.machine.bearing
+    if bearing is not None and bank.bearings:
+        if str(bearing) not in bank.bearings:
+            return True
+    elif (bearing is not None or bank.bearings) and distance > _FOREIGN:
+        return True
+    return distance > _FOREIGN_AT_OTHER_RATE and not any(
+        same_rate(recording.rate, rate) for rate in bank.rates
+    )
 
 
 def _facts_available(bank: Bank, views: Views) -> tuple[Available, list[str]]:
@@ -101,7 +132,7 @@ def _facts_available(bank: Bank, views: Views) -> tuple[Available, list[str]]:
         return Available(frozenset(IN_HERTZ), bands), [warning]
     if "bearing" in known and "bearing" not in views:
         warning = "The model was trained with bearing geometry and none is given. Give --bearing."
-        return Available(known - {"bearing"}, bands), [warning]
+        return Available(known - WITH_GEOMETRY, bands), [warning]
     return bank.everything, []
 
 
@@ -111,6 +142,8 @@ def _shared_bands(bank: Bank, views: Views, rate: float) -> int:
     floor = views["floor"].mean(axis=(0, 1))[: max(1, within)]
     # Against its own best band, so that a recording that is merely quiet keeps its bandwidth.
     margin = floor - bank.lowest_floor[: len(floor)]
+    if margin[-1] > -_FILTERED_OUT:
+        return max(0, within)
     present = np.flatnonzero(margin > min(0.0, np.quantile(margin, 0.98)) - _FILTERED_OUT)
     # The filter's slope begins before the last band that is left.
     return max(0, within) if present[-1] == len(floor) - 1 else int(USABLE_SHARE * present[-1])
@@ -124,56 +157,45 @@ def _best_for_noise(
         return shelf, reading
     nearest, rough = _MUCH_CLOSER * reading.distance.mean(), roughness(views["power"]).mean()
     for noisy in bank.noisy:
-        if 0.85 * noisy.roughness[0] <= rough <= noisy.roughness[1]:
+        if _LEAST_ROUGHNESS <= rough <= 1.2 * noisy.roughness[1] and rough >= 0.5 * noisy.roughness[0]:
             other = bank.panel(noisy, available).read(views, speed)
             if other.distance.mean() < nearest and other.strangeness[WHOLE].mean() <= 1:
                 shelf, reading, nearest = noisy, other, other.distance.mean()
     return shelf, reading
 
 
-def _on_another_machine(bank: Bank, recording: Recording, available: Available, usual: Outcome) -> Outcome:
+def _on_another_machine(bank: Bank, available: Available, usual: Outcome, *, stated: bool) -> Outcome:
     """An unfamiliar spectrum is a new fault or a new machine. The rhythm of the impacts can tell which.
 
     It counts as a new machine if its bearing or rate says so, or if it shows a trained class's own lines.
     """
-    bearing = recording.machine.bearing
-    other_bearing = bearing is not None and bool(bank.bearings) and str(bearing) not in bank.bearings
-    portable = Available(
-        available.views & (frozenset(OF_ENVELOPE) - ({"recurrence"} if other_bearing else set())), 0
-    )
-    panel = bank.panel(usual.shelf, portable)
-    chance = 1 / usual.probabilities.shape[1]
+    panel = bank.panel(usual.shelf, Available(available.views & PORTABLE, 0))
+    chance = 1 / usual.logits.shape[1]
     if (panel.accuracy - chance) / (1 - chance) < _USEFUL_SKILL:
         return usual
     reading = panel.read(usual.views, np.zeros(len(usual.rpm)))
-    other_rate = not any(same_rate(recording.rate, rate) for rate in bank.rates)
-    other_facts = (bearing is None) == bool(bank.bearings)
-    label = int(reading.logits.mean(axis=0).argmax())
-    if _shows_lines_of(label, bank, usual.views):
-        strangeness = np.minimum(reading.strangeness[IMPACTS], 1.0)
-    elif other_bearing or other_rate or (other_facts and np.median(usual.strangeness) > _FAR_BEYOND):
-        strangeness = reading.strangeness[IMPACTS] / _FAR_BEYOND
-    else:
-        return usual
+    logits, strangeness = _ABROAD * reading.logits, reading.distance / _STRANGE_SIGNATURE
+    if not (stated or _shows_lines_of(int(logits.sum(axis=0).argmax()), bank, usual.views)):
+        if median(usual.strangeness.tolist()) > 1:
+            return usual
+        strangeness = np.maximum(strangeness, usual.strangeness)
     warning = (
         "The spectrum is unlike the training data, as on another machine, so only the rhythm of the impacts "
         "was used. Labelled recordings and `adapt` would make this surer."
     )
     return replace(
         usual,
-        logits=reading.logits,
+        logits=logits,
         strangeness=strangeness,
         accuracy=panel.accuracy,
+        breach=None,
         warnings=[*usual.warnings, warning],
     )
 
 
 def _shows_lines_of(label: int, bank: Bank, views: Views) -> bool:
-    if "bearing" not in views:
+    if "signature" not in views:
         return False
     table = bank.base.table
-    own, usual = (
-        np.median(rows[:, ::BEARING_FEATURES], axis=0)
-        for rows in (views["bearing"], table.views["bearing"][table.label == label])
-    )
-    return bool(own.argmax() == usual.argmax() and min(own.max(), usual.max()) > CLEAR_LINES)
+    own, usual = views["signature"].mean(axis=0), table.views["signature"][table.label == label].mean(axis=0)
+    return bool(own.argmax() == usual.argmax() and own.max() > 0.7 and usual.max() > 0.4)

@@ -7,20 +7,24 @@ import numpy as np
 
 from rotorscope.dsp.noise import with_noise
 from rotorscope.dsp.windows import all_windows, hop_length, longest_run, window_length
+from rotorscope.machine import Machine
+from rotorscope.methods.auto.folds import Part
 from rotorscope.methods.auto.table import Table, joined
-from rotorscope.methods.auto.views import Layout, describe
-from rotorscope.recording import BLOCK_VALUES, Recording
+from rotorscope.methods.auto.views import Layout, Views, describe
+from rotorscope.recording import Recording
 
 NOISE_RANGES = ((4.0, 16.0), (-5.0, 4.0), (-12.0, -5.0))
 """Signal-to-noise ratios in dB. One model for all of them would be worse at each."""
 NARROW_SHARE = 1 / 3
 SHORTEST_WINDOW = 32
-DEFAULT_OVERLAP = 0.5
 
 _SHORTER = (3, 10)
 _SHORTEST_SECONDS = 0.09
 _MOST_WINDOWS = 2400
-_MOST_NOISY_WINDOWS = 240
+_PLENTY = 200
+_OTHER_WINDOWS = 120
+_HEAVY_NOISE_WINDOWS = 240
+_NOISE_LEVELS = 2
 
 
 @dataclass(frozen=True)
@@ -48,62 +52,60 @@ def usual_settings(layout: Layout, *, augment: bool) -> list[Setting]:
 
 
 def describe_recordings(
-    parts: Sequence[tuple[Recording, int]],
+    parts: Sequence[Part],
     labels: Sequence[str],
     layout: Layout,
     settings: Sequence[Setting],
     *,
-    overlap: float,
+    overlap: float | None,
     seed: int,
 ) -> list[Table]:
     """One table for each setting, from recordings and their folds. Long ones are sampled evenly."""
     rng, longest = np.random.default_rng(seed), max(setting.window for setting in settings)
-    most, most_noisy = max(2, _MOST_WINDOWS // len(parts)), max(2, _MOST_NOISY_WINDOWS // len(parts))
+    if overlap is None:
+        scarce = sum(part.recording.duration for part in parts) * layout.rate < _PLENTY * longest
+        overlap = 0.5 if scarce else 0.0
+    most = max(2, _MOST_WINDOWS // len(parts))
     tables: list[list[Table]] = [[] for _ in settings]
-    for recording, fold in parts:
-        available = longest_run(recording, layout.rate)
-        length = max(SHORTEST_WINDOW, min(longest, available))
+    for part in parts:
+        recording = part.recording
+        length = max(SHORTEST_WINDOW, min(longest, longest_run(recording, layout.rate)))
         total = int(recording.duration * layout.rate)
         hop = max(hop_length(length, overlap), (total - length) // (most - 1))
         windows = all_windows(recording, rate=layout.rate, length=length, hop=hop).samples
-        label = labels.index(recording.label or "")
         for own, setting in zip(tables, settings, strict=True):
-            chosen, source = _under(setting, windows, most_noisy, rng)
-            own.append(_table(chosen, source, recording, layout, setting, label, fold))
-    return [joined(own) for own in tables]
+            chosen, level = _under(setting, layout, windows, len(parts), rng)
+            views, count = _describe(chosen, recording.machine, layout, setting), len(chosen)
+            label, speed = labels.index(recording.label or ""), np.log(recording.machine.rpm or 1)
+            source = _NOISE_LEVELS * part.source + level
+            own.append(
+                Table(views, np.full(count, label), source, np.full(count, speed), np.full(count, part.fold))
+            )
+    return [joined(own, renumber=False) for own in tables]
 
 
 def _under(
-    setting: Setting, windows: np.ndarray, most_noisy: int, rng: np.random.Generator
+    setting: Setting, layout: Layout, windows: np.ndarray, parts: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The windows as that setting meets them, and the source of each."""
-    windows = windows[..., : setting.window]
+    """One recording's windows as a setting meets them, and the noise level of each."""
+    if setting.window >= layout.window and setting == Setting(setting.window):
+        return _centred(windows[..., : setting.window]), np.zeros(len(windows), np.int64)
+    heaviest = setting.noise == NOISE_RANGES[-1]
+    count = max(2, (_HEAVY_NOISE_WINDOWS if heaviest else _OTHER_WINDOWS) // parts)
+    count = min(count, (3 if heaviest else 1) * len(windows))
+    chosen = _centred(windows[np.arange(count) * len(windows) // count, :, : setting.window])
     if setting.noise is None:
-        windows = windows[:: 2 if setting.narrow else 1]
-        return windows - windows.mean(axis=-1, keepdims=True), np.zeros(len(windows), np.int64)
-    count = min(most_noisy, 3 * len(windows))
+        return chosen, np.zeros(count, np.int64)
     lowest, highest = setting.noise
     share = (rng.permutation(count) + rng.random(count)) / count
     snr = (lowest + (highest - lowest) * share).astype(np.float32)
-    chosen = windows[np.arange(count) * len(windows) // count]
-    return with_noise(chosen, snr[:, None, None], rng), (share > 0.5).astype(np.int64)
+    return with_noise(chosen, snr[:, None, None], rng), (share * _NOISE_LEVELS).astype(np.int64)
 
 
-def _table(
-    windows: np.ndarray,
-    source: np.ndarray,
-    recording: Recording,
-    layout: Layout,
-    setting: Setting,
-    label: int,
-    fold: int,
-) -> Table:
-    machine, count = recording.machine, len(windows)
+def _centred(windows: np.ndarray) -> np.ndarray:
+    return windows - windows.mean(axis=-1, keepdims=True)
+
+
+def _describe(windows: np.ndarray, machine: Machine, layout: Layout, setting: Setting) -> Views:
     bandwidth = layout.bandwidth * NARROW_SHARE if setting.narrow else None
-    batches = np.array_split(windows, min(count, 1 + windows.size // BLOCK_VALUES))
-    described = [
-        describe(batch, layout.rate, layout, machine.rpm, machine.bearing, bandwidth)[0] for batch in batches
-    ]
-    views = {name: np.concatenate([own[name] for own in described]) for name in described[0]}
-    speed = np.full(count, np.log(machine.rpm or 1))
-    return Table(views, np.full(count, label), source, speed, np.full(count, fold))
+    return describe(windows, layout.rate, layout, machine.rpm, machine.bearing, bandwidth)[0]

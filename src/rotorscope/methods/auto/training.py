@@ -7,7 +7,6 @@ from rotorscope.methods.auto.bank import Bank, Shelf
 from rotorscope.methods.auto.folds import Folds, plan_folds
 from rotorscope.methods.auto.model import AutoModel
 from rotorscope.methods.auto.settings import (
-    DEFAULT_OVERLAP,
     Setting,
     base_window,
     describe_recordings,
@@ -39,10 +38,10 @@ def train(recordings: Sequence[Recording], card: Card, options: TrainingOptions)
 def train_views(recordings: Sequence[Recording], card: Card, options: TrainingOptions) -> AutoModel:
     recordings, notes = _with_shared_facts(recordings)
     folds = plan_folds(recordings)
-    window = options.window or base_window([part for part, _ in folds.parts], card.rate)
+    window = options.window or base_window([part.recording for part in folds.parts], card.rate)
     layout = Layout(card.rate, window, len(card.channels))
     shelves = _shelves(folds, card, layout, usual_settings(layout, augment=options.augment), options)
-    roomy = all(part.duration * card.rate >= _LONGER * window for part, _ in folds.parts)
+    roomy = all(part.recording.duration * card.rate >= _LONGER * window for part in folds.parts)
     if roomy and options.window is None and shelves[0].panel.accuracy < _GOOD_ENOUGH:
         shelves += _shelves(folds, card, layout, [Setting(_LONGER * window)], options)
     bank = Bank.of(layout, shelves, folds.grouping, recordings)
@@ -52,9 +51,8 @@ def train_views(recordings: Sequence[Recording], card: Card, options: TrainingOp
 def _shelves(
     folds: Folds, card: Card, layout: Layout, settings: Sequence[Setting], options: TrainingOptions
 ) -> list[Shelf]:
-    overlap = DEFAULT_OVERLAP if options.overlap is None else options.overlap
     tables = describe_recordings(
-        folds.parts, card.labels, layout, settings, overlap=overlap, seed=options.seed
+        folds.parts, card.labels, layout, settings, overlap=options.overlap, seed=options.seed
     )
     pairs = tracked(zip(settings, tables, strict=True), "Validating", len(settings))
     return [Shelf.fit(setting, table, folds.grouping) for setting, table in pairs]

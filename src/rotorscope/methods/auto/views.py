@@ -1,12 +1,13 @@
 """The views of a window. Each is on a physical grid, so windows of any length and rate compare."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from rotorscope.dsp.orders import SLIPS, OrderSpectra, order_spectra, shaft_bins
-from rotorscope.dsp.spectra import PADDING, TINY, band_means, padded_spectrum, power_of, running_total
+from rotorscope.dsp.spectra import PADDING, TINY, band_means, power_of, running_total, spectrum_of
 from rotorscope.machine import Bearing
 
 Views = dict[str, np.ndarray]
@@ -19,19 +20,28 @@ Views = dict[str, np.ndarray]
 - `recurrence`: the envelope spectrum by order.
 - `impacts`: that spectrum summed up with no geometry.
 - `bearing`: the same read at the bearing's fault orders.
+- `rhythm` and `signature`: `impacts` and `bearing` as yes or no, which carries over to other machines.
 """
 
 IN_HERTZ = ("floor", "power")
-OF_ENVELOPE = ("recurrence", "impacts", "bearing")
+WITH_GEOMETRY = frozenset({"bearing", "signature"})
+PORTABLE = frozenset({"rhythm", "signature"})
 # Anti-alias filters differ in the last tenth, which would tell recorders apart instead of faults.
 USABLE_SHARE = 0.9
 
-RECURRENCE_ORDERS = np.arange(1, 160) / 10
 _HARMONICS = 4
-_REPETITION_ORDERS = np.geomspace(2.2, 12, 340)
-_CELL = np.array([-0.05, -0.025, 0, 0.025, 0.05])
+_SHAFT_ORDERS = np.arange(1.0, 7)
+_SIDEBANDS = np.array([-2, -1, 1, 2])
+_RECURRENCE_CELLS = np.arange(1, 160) / 10 + np.linspace(-0.05, 0.05, 7)[:, None]
+_PER_OCTAVE = 140
+_REPETITIONS = np.outer([1, 2], 2.2 * 2 ** (np.arange(2.5 * _PER_OCTAVE) / _PER_OCTAVE))
+_FAINT = 1.5
+# Batches of about this size stay in the processor's cache.
+_CACHED_VALUES = 1 << 15
 _CYCLES_WITHOUT_RPM = 25
 TOTAL_WEIGHT = 4
+CLEAR_LINES = 2.6
+"""The mean log of a fault's harmonics over the floor that marks them as there. Noise reaches 1.8."""
 BEARING_FEATURES = 6
 """Per fault in the `bearing` view, whose first is the strength of that fault's harmonics."""
 
@@ -72,96 +82,142 @@ def describe(
 
     With no rpm, the orders are those of a fixed frequency.
     """
+    batches = np.array_split(windows, -(-windows.size // _CACHED_VALUES)) if len(windows) > 1 else [windows]
+    if len(batches) > 1:
+        parts = [describe(batch, rate, layout, rpm, bearing, bandwidth) for batch in batches if len(batch)]
+        views = {name: np.concatenate([own[name] for own, _ in parts]) for name in parts[0][0]}
+        return views, np.concatenate([speeds for _, speeds in parts])
     seconds = windows.shape[-1] / rate
-    padded = padded_spectrum(windows)
-    density, edges = power_of(padded) * seconds + TINY, layout.edges * seconds
-    total = running_total(density[..., ::PADDING])
+    spectrum, edges = spectrum_of(windows), layout.edges * seconds
+    density = power_of(spectrum) * seconds + TINY
+    total = running_total(density)
     views = {
-        "floor": band_means(running_total(np.log(density[..., ::PADDING])), edges),
+        "floor": band_means(running_total(np.log(density)), edges),
         "power": np.log(np.maximum(band_means(total, edges), TINY)),
     }
     if bandwidth is not None:
-        padded = padded[..., : max(16, int(bandwidth * seconds * PADDING))]
+        spectrum = spectrum[..., : max(16, int(bandwidth * seconds))]
     shaft = rpm / 60 if rpm else _CYCLES_WITHOUT_RPM * layout.rate / layout.window
     faults = bearing.fault_orders if rpm and bearing else {}
     orders = max([24, *(_HARMONICS * SLIPS[-1] * order + 1 for order in faults.values())])
-    spectra = order_spectra(padded, shaft_bins(shaft, seconds), orders, correct=rpm is not None)
+    spectra = order_spectra(spectrum, shaft_bins(shaft, seconds), orders, correct=rpm is not None)
     rows = [_envelope_views(one, faults) for one in spectra]
     if rpm:
         for row, one, own in zip(rows, spectra, total, strict=True):
             row |= _shaft_views(one, own, layout.bandwidth * seconds, layout.bands)
     views |= {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    views |= _saturated(views)
     speeds = np.array([one.shaft for one in spectra]) / shaft_bins(1 / 60, seconds)
     return {name: view.astype(np.float32, copy=False) for name, view in views.items()}, speeds
 
 
 def _shaft_views(spectra: OrderSpectra, total: np.ndarray, last_bin: float, cells: int) -> Views:
-    edges = (np.arange(cells + 1) / 2 + 0.25) * spectra.shaft / PADDING
-    level = np.log(np.maximum(band_means(total, edges), TINY))
-    around = np.clip(
-        np.arange(cells)[:, None] + np.arange(-4, 5), 0, max(0, np.searchsorted(edges, last_bin) - 2)
-    )
-    standing = (level - level[:, around].mean(axis=-1)) * (edges[1:] < last_bin)
-    once = spectra.at(spectra.lines, np.ones(1))[:, 0] + TINY
+    width = spectra.shaft / PADDING / 2
+    reached = max(1, min(cells, int(last_bin / width - 0.5)))
+    level = np.log(np.maximum(band_means(total, (np.arange(reached + 1) + 0.5) * width), TINY))
+    standing = np.zeros((len(total), cells), np.float32)
+    standing[:, :reached] = level - _moving_mean(level)
+    once = spectra.at(spectra.lines, _SHAFT_ORDERS[:1])[:, 0] + TINY
     return {"orders": standing, "shaft": np.append(np.log(once), TOTAL_WEIGHT * np.log(once.sum()))}
 
 
+def _moving_mean(values: np.ndarray, reach: int = 4) -> np.ndarray:
+    total = values.take(np.arange(-reach - 1, values.shape[1] + reach), axis=1, mode="clip").cumsum(axis=1)
+    return (total[:, 2 * reach + 1 :] - total[:, : -2 * reach - 1]) / (2 * reach + 1)
+
+
 def _envelope_views(spectra: OrderSpectra, faults: dict[str, float]) -> Views:
-    level = np.log1p(spectra.envelope)
-    typical = level.mean(axis=0)
+    level = np.log(1 + spectra.envelope)
+    typical = _mean(level, 0)
     views = {
-        "recurrence": spectra.at(typical, RECURRENCE_ORDERS[:, None] + _CELL).max(axis=1),
+        "recurrence": spectra.at(typical, _RECURRENCE_CELLS).max(axis=0),
         "impacts": _impacts(spectra, level, typical),
     }
     if faults:
-        views["bearing"] = _fault_lines(spectra, level, faults)
+        views["bearing"] = _fault_lines(spectra, level, *_fault_places(tuple(faults.items())))
     return views
 
 
 def _impacts(spectra: OrderSpectra, level: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """How impulsive the signal is, and the rate, strength and modulation of its clearest repetition."""
-    strengths = spectra.comb(typical, _REPETITION_ORDERS, 2).mean(axis=-1)
-    order, strength = _REPETITION_ORDERS[strengths.argmax()], strengths.max()
-    sidebands = spectra.at(typical, np.array([[order], [2 * order]]) + np.array([-2, -1, 1, 2])).mean()
-    shaft = spectra.comb(level, np.ones(1), 6)[:, 0]
-    slow = level[:, 1 : int(spectra.shaft / 4) + 2].mean(axis=1)
+    strengths = _mean(spectra.at(typical, _REPETITIONS), 0)
+    best = strengths.argmax()
+    # The second harmonic of a repetition is often as strong as the first.
+    if best >= _PER_OCTAVE:
+        halved = slice(max(0, best - _PER_OCTAVE - 1), best - _PER_OCTAVE + 2)
+        if strengths[halved].max() > 0.85 * strengths[best]:
+            best = halved.start + strengths[halved].argmax()
+    order, strength = _REPETITIONS[0, best], strengths[best]
+    shaft = spectra.at(level, _SHAFT_ORDERS)
     impulsiveness = np.log(spectra.impulsiveness + 1e-3)
-    clear = max(0.0, strength - 1.5)
     return np.array(
         [
             strength,
-            sidebands,
-            2 * clear * np.log(order / 4),
-            shaft[:, :2].mean(axis=1).max(),
-            shaft.mean(axis=1).max(),
-            slow.max(),
+            _mean(spectra.at(typical, _REPETITIONS[:, best, None] + _SIDEBANDS).ravel(), 0),
+            2 * max(0.0, strength - _FAINT) * math.log(order / 4),
+            _mean(shaft[:, :2], 1).max(),
+            _mean(shaft, 1).max(),
+            _mean(level[:, 1 : int(spectra.shaft / 4) + 2], 1).max(),
             impulsiveness.max(),
-            impulsiveness.mean(),
+            _mean(impulsiveness, 0),
         ]
     )
 
 
-def _fault_lines(spectra: OrderSpectra, level: np.ndarray, faults: dict[str, float]) -> np.ndarray:
-    orders = np.array(list(faults.values()))
-    fundamentals = orders[:, None] * SLIPS[::2]
-    lines = spectra.comb(level, fundamentals, _HARMONICS).swapaxes(0, 1)
-    strength = lines.mean(axis=-1)
-    each = np.arange(len(orders))
-    row, slip = np.divmod(strength.reshape(len(orders), -1).argmax(axis=1), fundamentals.shape[1])
+def _saturated(views: Views) -> Views:
+    """How strong a fault's lines are depends on the machine. That they are there, and where, does not."""
+    strength, _, placed, _, shaft, _, _, impulsiveness = views["impacts"].T
+    impulsive = _above(impulsiveness, 0.5, 0.12)
+    repeating = impulsive * _above(strength, 2.2, 0.2)
+    place = np.tanh(2.5 * placed / np.maximum(strength - _FAINT, 1e-3))
+    saturated = {
+        "rhythm": np.array([impulsive, repeating, repeating * place, 0.5 * _above(shaft, 2.2, 0.3)]).T
+    }
+    if "bearing" in views:
+        strengths = views["bearing"][:, ::BEARING_FEATURES]
+        best = strengths.max(axis=1, keepdims=True)
+        shares = np.exp(4 * (strengths - best))
+        saturated["signature"] = _above(best, CLEAR_LINES, 0.2) * shares / shares.sum(axis=1, keepdims=True)
+    return saturated
+
+
+def _above(values: np.ndarray, threshold: float, softness: float) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh((values - threshold) / (2 * softness))
+
+
+@lru_cache(maxsize=64)
+def _fault_places(faults: tuple[tuple[str, float], ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The orders of each (harmonic, fault, slip), and the spacing of each fault's sidebands."""
+    orders = dict(faults)
+    places = np.multiply.outer(np.outer(np.arange(1, _HARMONICS + 1), list(orders.values())), SLIPS[::2])
     # A race defect is modulated by the shaft, and a ball's by the cage that carries it past the load.
-    spacing = np.array([{"ball": 2 * faults["cage"], "cage": 0.2}.get(name, 1.0) for name in faults])
-    centres = fundamentals[each, slip][:, None] * np.arange(1, _HARMONICS + 1)
-    beside = np.concatenate([centres - spacing[:, None], centres + spacing[:, None]], axis=1)
+    return places, np.array([{"ball": 2 * orders["cage"], "cage": 0.2}.get(name, 1.0) for name in orders])
+
+
+def _fault_lines(
+    spectra: OrderSpectra, level: np.ndarray, places: np.ndarray, spacing: np.ndarray
+) -> np.ndarray:
+    lines = spectra.at(level, places)
+    strength, each = _mean(lines, 1), np.arange(len(spacing))
     per_row = strength.max(axis=2)
+    row = per_row.argmax(axis=0)
+    slip = strength[row, each].argmax(axis=1)
+    centres = places[:, each, slip]
+    beside = spectra.at(level, np.concatenate([centres - spacing, centres + spacing]))
     features = [
-        per_row.max(axis=1),
-        per_row[:, 0],
-        per_row.mean(axis=1),
-        strength.mean(axis=(1, 2)),
-        lines[each, row, slip, 0],
-        spectra.at(level, beside)[row, each].mean(axis=1),
+        per_row[row, each],
+        per_row[0],
+        _mean(per_row, 0),
+        _mean(_mean(strength, 0), 1),
+        lines[row, 0, each, slip],
+        _mean(beside[row, :, each], 1),
     ]
-    return np.stack(features, axis=1).ravel()
+    return np.array(features).T.ravel()
+
+
+def _mean(values: np.ndarray, axis: int) -> np.ndarray:
+    """`np.mean` at a third of its fixed cost, which on arrays this small is most of the time."""
+    return np.add.reduce(values, axis) / values.shape[axis]
 
 
 def merged_bands(spectrum: np.ndarray, count: int) -> np.ndarray:

@@ -1,0 +1,62 @@
+"""The highest levels that healthy training recordings reached.
+
+A distance averages over hundreds of features, so it can miss a new fault that shows in a few. Before a
+recording is called healthy, these few are checked one by one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorscope.dsp.spectra import DECIBELS_PER_LOG
+from rotorscope.methods.auto.table import Table, speed_slopes
+from rotorscope.methods.auto.views import BEARING_FEATURES, TOTAL_WEIGHT, Views, merged_bands
+
+SHOWN_BANDS = 16
+
+# By view: what its levels are, and the natural log of the power ratio by which they may top the highest.
+_CHECKS = {
+    "power": ("the level of a frequency band", 3.0),
+    "shaft": ("the level at the shaft frequency", 2.3),
+    "impacts": ("the strength of regular impacts", 1.0),
+    "bearing": ("the strength of a bearing fault's lines", 1.0),
+}
+
+
+def levels(views: Views) -> Views:
+    """The few features that an engineer would read off a spectrum."""
+    picks = {
+        "power": lambda view: merged_bands(view, SHOWN_BANDS),
+        "shaft": lambda view: view[:, -1:] / TOTAL_WEIGHT,
+        "impacts": lambda view: view[:, (0, 4)],
+        "bearing": lambda view: view[:, ::BEARING_FEATURES],
+    }
+    return {name: pick(views[name]) for name, pick in picks.items() if name in views}
+
+
+@dataclass(frozen=True, eq=False)
+class Ceiling:
+    highest: Views
+    slopes: Views
+
+    @classmethod
+    def of(cls, table: Table, healthy: int) -> "Ceiling":
+        table = table.with_views(levels(table.views))
+        slopes, own = speed_slopes(table), table.take(table.label == healthy)
+        highest = {
+            name: (view - np.multiply.outer(own.speed, slopes[name])).max(axis=0)
+            for name, view in own.views.items()
+        }
+        return cls(highest, slopes)
+
+    def breach(self, views: Views, speed: float, allowance: float) -> str | None:
+        """A sentence on the level that most of the windows exceed by most, if there is one."""
+        worst, sentence = 1.0, None
+        for name, own in levels(views).items():
+            subject, margin = _CHECKS[name]
+            over = (own - speed * self.slopes[name] - self.highest[name]).reshape(len(own), -1).max(axis=1)
+            excess = float(np.sort(over)[len(over) // 2])
+            if excess / (margin * allowance) > worst:
+                worst = excess / (margin * allowance)
+                sentence = f"{subject.capitalize()} is {excess * DECIBELS_PER_LOG:.0f} dB above any healthy training recording."
+        return sentence
