@@ -56,7 +56,7 @@ def fit_as_rotorscope(network, encode, examples, recipe):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--epochs", type=int, default=15)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--device", default="cuda")
     arguments = parser.parse_args()

@@ -67,9 +67,12 @@ class Depthwise(nn.Conv2d):
 
     def forward(self, maps: Tensor) -> Tensor:
         step, (batch, channels, height, width) = self.dilation[0], maps.shape
-        if not self.training or step == 1 or height % step or width % step:
+        if not self.training or step == 1:
             return super().forward(maps)
         # A dilated kernel's gradient is several times slower than a plain one's on the interleaved grids.
+        if height % step or width % step:
+            padded = nn.functional.pad(maps, (0, -width % step, 0, -height % step))
+            return self.forward(padded)[:, :, :height, :width]
         pixels = maps.permute(0, 2, 3, 1).reshape(batch, height // step, step, width // step, step, channels)
         grids = pixels.permute(0, 2, 4, 1, 3, 5).flatten(0, 2).permute(0, 3, 1, 2)
         grids = nn.functional.conv2d(grids, self.weight, padding=self.kernel_size[0] // 2, groups=channels)

@@ -1,12 +1,13 @@
 """How far to trust a network: its temperature, and how far a window lies from every trained class."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 TEMPERATURES = np.geomspace(1, 20, 61)
 """None is below 1: windows of the machines that were trained on are no ground for more confidence."""
-USUAL_QUANTILE = 0.99
+USUAL_QUANTILE = 0.9
 
 
 def fit_temperature(logits: np.ndarray, classes: np.ndarray) -> float:
@@ -17,22 +18,22 @@ def fit_temperature(logits: np.ndarray, classes: np.ndarray) -> float:
 
 
 class Familiarity(NamedTuple):
-    """Each class's mean direction in the last layer's features, and how far its windows usually stray."""
+    """Each class's centre in the last layer's features, and how far from it its windows usually lie."""
 
-    directions: np.ndarray
+    centres: np.ndarray
     reach: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray, classes: np.ndarray) -> Self:
-        units = _unit(features)
-        directions = _unit(np.stack([units[classes == number].mean(0) for number in np.unique(classes)]))
-        strays = 1 - (units * directions[classes]).sum(1)
-        return cls(directions, np.array(max(np.quantile(strays, USUAL_QUANTILE), 1e-3), np.float32))
+    def fit(cls, training: Sequence[np.ndarray], validation: Sequence[np.ndarray]) -> Self:
+        """From each class's (windows, features) in training and in validation."""
+        centres = np.stack([features.mean(0) for features in training])
+        reach = [
+            max(np.quantile(np.linalg.norm(own - centre, axis=1), USUAL_QUANTILE) for own in both)
+            for centre, *both in zip(centres, training, validation, strict=True)
+        ]
+        # A class that happened to vary little would otherwise reject its own kind at another load.
+        return cls(centres, np.maximum(reach, max(np.median(reach), 1e-12)))
 
-    def distances(self, features: np.ndarray) -> np.ndarray:
-        """Each window's cosine distance from the nearest class, where 1 is the usual reach."""
-        return (1 - (_unit(features) @ self.directions.T).max(1)) / self.reach
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-12)
+    def distances(self, features: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """How far each window lies from the class that it was given, where 1 is that class's reach."""
+        return np.linalg.norm(features - self.centres[classes], axis=1) / self.reach[classes]

@@ -24,12 +24,13 @@ RRP_DCNN = Design(
     Recipe(
         epochs=60,
         batch_size=32,
-        learning_rate=0.001,
+        learning_rate=0.002,  # The cosine's mean is the paper's 0.001.
         schedule="cosine",
         weight_decay=1e-4,
-        noise=Noise(0.3, 2, 20),
+        label_smoothing=0.05,
+        noise=Noise(share=0.3, lowest_db=2, highest_db=20),
     ),
-    windows_to_see=36_000,
+    windows_to_see=32_000,
     window_range=(32, 32_768),
 )
 
@@ -37,16 +38,18 @@ RBP_DSD_CNN = Design(
     Encoding("binary", window=1000, size=224, recurrence_rate=0.1),
     Architecture("dsd_cnn"),
     Recipe(epochs=100, batch_size=20, schedule="plateau"),
-    windows_to_see=150_000,
+    windows_to_see=60_000,
     window_range=(32, 4096),
 )
 
 RBP_DSD_CNN_SMALL = replace(
     RBP_DSD_CNN,
     encoding=replace(RBP_DSD_CNN.encoding, size=512),
-    architecture=Architecture("dsd_cnn", {"width": 24, "depth": 3, "kernel": 3, "patch": 16}),
-    recipe=Recipe(epochs=60, batch_size=20, learning_rate=0.003, schedule="cosine"),
-    windows_to_see=30_000,
+    architecture=Architecture(
+        "dsd_cnn", {"width": 24, "depth": 3, "kernel": 3, "patch": 16}, standardise=True
+    ),
+    recipe=Recipe(epochs=60, batch_size=20, learning_rate=0.003, schedule="cosine", label_smoothing=0.05),
+    windows_to_see=24_000,
 )
 
 FFT_DCNN = replace(RRP_DCNN, encoding=Encoding("spectrogram", window=800), window_range=(96, 32_768))

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
+import numpy as np
+
 from rotorscope.dsp.resampling import centred_blocks
 from rotorscope.recording import Recording
-from rotorscope.recurrence import estimate_delay, estimate_dimension
+from rotorscope.recurrence.estimation import shared_embedding
 
 SIGNALS_PER_CLASS = 5
 SAMPLES_PER_SIGNAL = 8192
@@ -28,8 +30,9 @@ def class_embeddings(recordings: Sequence[Recording], rate: float) -> dict[str, 
             for channel in range(len(recording.channels))
         ]
         count = min(len(signals), SIGNALS_PER_CLASS)
-        spread = [signals[index * len(signals) // count] for index in range(count)]
-        embeddings[label] = median_embedding(_estimate(signal, rate) for signal in spread)
+        spread = [_opening(signals[index * len(signals) // count], rate) for index in range(count)]
+        dimension, delay = shared_embedding(spread, window=min(map(len, spread)) // 2)
+        embeddings[label] = Embedding(delay, dimension)
     return embeddings
 
 
@@ -37,9 +40,6 @@ def median_embedding(embeddings: Iterable[Embedding]) -> Embedding:
     return Embedding(*map(median_low, zip(*embeddings, strict=True)))
 
 
-def _estimate(recording: Recording, rate: float) -> Embedding:
-    opening = max(recording.runs(), key=len).part(0, round(SAMPLES_PER_SIGNAL * recording.rate / rate))
-    signal = next(centred_blocks(opening, rate))[:, 0]
-    delay = estimate_delay(signal, max_delay=None if len(signal) > 1024 else len(signal) // 8).delay
-    delay = min(delay, len(signal) // 8)
-    return Embedding(delay, estimate_dimension(signal, delay=delay).dimension)
+def _opening(recording: Recording, rate: float) -> np.ndarray:
+    part = max(recording.runs(), key=len).part(0, round(SAMPLES_PER_SIGNAL * recording.rate / rate))
+    return next(centred_blocks(part, rate))[:, 0]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 DEFAULT_OVERLAP = 0.5
 LEAST_BANDWIDTH = 0.98
-UNFAMILIAR_DISTANCE = 1.5
+UNFAMILIAR_DISTANCE = 1.75
 
 _work_in_encoder_graphs = 0.0
 
@@ -72,7 +72,7 @@ class NetworkModel(Model):
             for probabilities, features in self._outputs(windows):
                 by_window.append(probabilities)
                 if self.familiarity:
-                    distances.append(self.familiarity.distances(features))
+                    distances.append(self.familiarity.distances(features, probabilities.argmax(1)))
         window_probabilities = np.concatenate(by_window).astype(np.float64)
         probabilities = window_probabilities.mean(0)
         distance = float(np.median(np.concatenate(distances))) if distances else None
@@ -173,14 +173,14 @@ class NetworkModel(Model):
             Graph(arrays["encoder.onnx"]),
             Graph(arrays["classifier.onnx"]),
             {name.removeprefix("weights."): arrays[name] for name in arrays if name.startswith("weights.")},
-            Familiarity(arrays["directions"], arrays["reach"]) if "reach" in arrays else None,
+            Familiarity(arrays["centres"], arrays["reach"]) if "reach" in arrays else None,
         )
 
 
 def _likeness(distance: float) -> Evidence:
     return Evidence(
         "likeness",
-        f"As the network sees it, the typical window lies {distance:.2g} times as far from the nearest class "
-        f"as 99% of validation windows lay from their own. Above {UNFAMILIAR_DISTANCE:g} is unfamiliar.",
+        f"In the network's features the typical window lies {distance:.2f} from its class, where nine in ten "
+        f"of the windows that it learned from lie within 1. Above {UNFAMILIAR_DISTANCE:g} is unfamiliar.",
         {"distance": distance, "limit": UNFAMILIAR_DISTANCE},
     )

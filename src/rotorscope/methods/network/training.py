@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from torch import nn
+
 from rotorscope.methods.model import Card
 from rotorscope.methods.network.calibration import Familiarity, fit_temperature
 from rotorscope.methods.network.designs import DESIGNS, Design
@@ -22,7 +25,10 @@ from rotorscope.methods.options import TrainingOptions
 from rotorscope.networks.counting import count_multiply_accumulates, count_parameters
 from rotorscope.networks.encoders import fastest_encoder
 from rotorscope.networks.encoding import Encoding
+from rotorscope.networks.examples import Examples
 from rotorscope.networks.loop import choose_device, fit, noisy_windows, predict, require_converged
+from rotorscope.networks.recipe import Recipe
+from rotorscope.networks.steps import Encoder
 from rotorscope.recording import Recording
 
 LEAST_WINDOWS_TO_CALIBRATE = 20
@@ -59,9 +65,7 @@ def train_design(
 
     temperature, familiarity = 1.0, None
     if validation and len(validation) >= LEAST_WINDOWS_TO_CALIBRATE:
-        features = predict(network[:-1], encode, noisy_windows(validation, recipe.noise, recipe.seed))
-        temperature = fit_temperature(predict(network[-1], lambda same: same, features), validation.classes)
-        familiarity = Familiarity.fit(features, validation.classes)
+        temperature, familiarity = _calibrate(network, encode, examples, validation, recipe)
 
     work = count_multiply_accumulates(network, shape)
     facts: dict[str, Any] = {
@@ -88,6 +92,17 @@ def train_design(
         {name: tensor.cpu().contiguous().numpy() for name, tensor in network.state_dict().items()},
         familiarity,
     )
+
+
+def _calibrate(
+    network: nn.Sequential, encode: Encoder, training: Examples, validation: Examples, recipe: Recipe
+) -> tuple[float, Familiarity]:
+    by_class = []
+    for examples in (training.at_most(MOST_VALIDATION_WINDOWS), validation):
+        features = predict(network[:-1], encode, noisy_windows(examples, recipe.noise, recipe.seed))
+        by_class.append([features[examples.classes == number] for number in np.unique(examples.classes)])
+    logits = predict(network[-1], nn.Identity(), features)
+    return fit_temperature(logits, validation.classes), Familiarity.fit(*by_class)
 
 
 def _notes(
