@@ -32,15 +32,16 @@ def by_area(plot, size):
     return plot
 
 
-def coloured(plot):
-    return colormaps["rainbow"](plot / plot.max())[..., :3].transpose(2, 0, 1)
+def coloured(plot, size):
+    planes = colormaps["rainbow"](plot / plot.max()).T[:3].astype(np.float32)
+    return np.stack([Image.fromarray(plane).resize((size, size), Image.Resampling.BOX) for plane in planes])
 
 
 def test_embedding_takes_samples_a_delay_apart():
     assert embed(np.arange(6), dimension=3, delay=2).tolist() == [[[0, 2, 4], [1, 3, 5]]]
 
 
-@pytest.mark.parametrize(("samples", "dimension"), [(800, 1), (640, 1), (810, 3)])
+@pytest.mark.parametrize(("samples", "dimension"), [(800, 1), (220, 1), (617, 1), (1000, 1), (401, 3)])
 def test_rainbow_matches_pyts_matplotlib_and_pillow(windows_of, samples, dimension):
     windows = windows_of(samples)
     ours = rainbow_plot(windows, dimension=dimension, delay=5)
@@ -55,10 +56,10 @@ def test_rainbow_matches_pyts_matplotlib_and_pillow(windows_of, samples, dimensi
 def test_rainbow_of_any_size_is_the_mean_colour(windows_of, samples, size):
     window = windows_of(samples)[0]
     plot = rainbow_plot(window, size=size)[0]
-    expected = by_area(coloured(distances(window, 1, 1)), size or samples)
+    expected = coloured(distances(window, 1, 1), size or samples)
     assert np.abs(plot - expected).mean() < 1 / 255
     assert 0 <= plot.min() <= plot.max() <= 1
-    np.testing.assert_allclose(plot, plot.swapaxes(1, 2), atol=1e-5)
+    np.testing.assert_array_equal(plot, plot.swapaxes(1, 2))
 
 
 def test_binary_matches_pyts_but_for_ties(windows_of):
@@ -95,7 +96,7 @@ def test_plots_of_any_shape_follow_their_definitions(seed):
         np.testing.assert_allclose(resized, by_area(exact <= radius, size), atol=1e-6)
     np.testing.assert_allclose(distance_plot(window, **embedding)[0], exact, rtol=1e-6)
     np.testing.assert_allclose(distance_plot(window, **embedding, size=size)[0], by_area(exact, size), 1e-4)
-    error = rainbow_plot(window, **embedding, size=size)[0] - by_area(coloured(exact), size)
+    error = rainbow_plot(window, **embedding, size=size)[0] - coloured(exact, size)
     assert np.abs(error).mean() < 1.5 / 255
 
 

@@ -12,6 +12,7 @@ from rotorscope.recurrence.tensor import BinaryEncoder, RainbowEncoder
 CASES = [
     (RainbowEncoder, rainbow_plot, 800, {}),
     (RainbowEncoder, rainbow_plot, 45, {"size": 70}),
+    (RainbowEncoder, rainbow_plot, 45, {"size": None}),
     (RainbowEncoder, rainbow_plot, 403, {"dimension": 3, "delay": 2, "size": 16}),
     (BinaryEncoder, binary_plot, 400, {"dimension": 3, "delay": 5, "size": 64}),
     (BinaryEncoder, binary_plot, 301, {"dimension": 7, "delay": 1, "recurrence_rate": 0.3}),

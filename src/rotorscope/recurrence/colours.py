@@ -2,10 +2,19 @@
 
 import numpy as np
 
+from rotorscope.recurrence.threshold import TIE_MARGIN
+
 STEPS = 256
 """The map's number of colours. Distance d, as a share of the largest, gets colour floor(256 d)."""
 LEVELS = STEPS + 1
 """Amplitude levels of the histograms, one step apart from a window's least sample to its greatest."""
+LARGEST_DISTANCE = STEPS * TIE_MARGIN
+"""In steps. With the margin, distances that fall just on a step all get the same colour."""
+
+
+def suits_histograms(points: int, size: int, dimension: int) -> bool:
+    """Whether a rainbow plot is drawn from amplitude histograms, and not pair by pair."""
+    return dimension == 1 and size != points
 
 
 def rainbow(index: np.ndarray) -> np.ndarray:

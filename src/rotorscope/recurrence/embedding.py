@@ -1,7 +1,5 @@
 """Delay embedding, and the checks that every function here makes of its windows."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
@@ -14,7 +12,7 @@ NOT_FINITE = "The signal holds NaN or infinite values. Remove them, or cut aroun
 
 
 def require_count(name: str, value: object, least: int = 1) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
+    if not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
     return int(value)
 

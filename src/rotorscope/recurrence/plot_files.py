@@ -18,10 +18,10 @@ from rotorscope.files import StrPath, replacing
 from rotorscope.progress import tracked
 from rotorscope.readers import Entry, ReadOptions, collect
 from rotorscope.recording import Recording
-from rotorscope.recurrence.area import plot_size
 from rotorscope.recurrence.embedding import count_points, require_count
 from rotorscope.recurrence.estimation import MAX_SAMPLES, MAX_SIGNALS, shared_embedding
 from rotorscope.recurrence.plots import binary_plot, distance_plot, rainbow_plot
+from rotorscope.recurrence.resizing import plot_size
 from rotorscope.recurrence.threshold import Threshold
 
 log = logging.getLogger(__name__)

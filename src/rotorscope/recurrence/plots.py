@@ -1,7 +1,7 @@
 """Binary, distance and rainbow recurrence plots.
 
 Each takes windows of shape (windows, samples), or with more leading axes, which it keeps. Distances are
-Euclidean. Row 0 is the window's start. A `size` resizes the plot by area, down or up.
+Euclidean. Row 0 is the window's start. A `size` resizes the plot, down or up.
 """
 
 import math
@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rotorscope.errors import InputError
-from rotorscope.recurrence.area import footprints, plot_size
-from rotorscope.recurrence.colours import STEPS
+from rotorscope.recurrence.colours import LARGEST_DISTANCE, suits_histograms
 from rotorscope.recurrence.embedding import as_windows, count_points, require_comparable
+from rotorscope.recurrence.resizing import area_footprints, box_footprints, plot_size
 from rotorscope.recurrence.threshold import Threshold
 
 MAX_VALUES = 1 << 31
@@ -49,7 +49,7 @@ def binary_plot(
         full_binary.full_binary(prepared.rows, limits, points, *embedding, cells)
         return cells[: -lanes.WIDTH].reshape(shape)
     out = np.empty((len(limits), 1, *shape[-2:]), np.float32)
-    pairs.resized_binary(prepared.rows, limits, tuple(footprints(points, shape[-1])), *embedding, out)
+    pairs.resized_binary(prepared.rows, limits, tuple(area_footprints(points, shape[-1])), *embedding, out)
     return out.reshape(shape)
 
 
@@ -65,7 +65,7 @@ def distance_plot(
     prepared, embedding = prepare(array), (int(dimension), int(delay))
     gains = (1 / prepared.scales).astype(np.float32)
     out = np.empty((len(gains), 1, *shape[-2:]), np.float32)
-    pairs.resized_distance(prepared.rows, gains, tuple(footprints(points, shape[-1])), *embedding, out)
+    pairs.resized_distance(prepared.rows, gains, tuple(area_footprints(points, shape[-1])), *embedding, out)
     return out.reshape(shape)
 
 
@@ -74,23 +74,28 @@ def rainbow_plot(
 ) -> np.ndarray:
     """Distances over their maximum in the `rainbow` colour map: float32 (windows, 3, size, size) in 0..1.
 
-    `size=None` gives a pixel for each pair of points.
+    It is resized as by Pillow's box filter. `size=None` gives a pixel for each pair of points.
     """
     from rotorscope.recurrence.kernels import histograms, pairs, radius
     from rotorscope.recurrence.kernels.windows import prepare
 
     array, points, shape = _check(windows, dimension, delay, size, planes=(3,))
     prepared, embedding = prepare(array), (int(dimension), int(delay))
-    under = tuple(footprints(points, shape[-1]))
+    under = tuple(box_footprints(points, shape[-1]))
     out = np.empty((len(prepared.rows), *shape[-3:]), np.float32)
-    if dimension == 1:
+    if suits_histograms(points, shape[-1], dimension):
         histograms.rainbow_by_histograms(prepared.rows, prepared.low, prepared.high, points, under, out)
+    elif dimension == 1:
+        pairs.full_rainbow(prepared.rows, _steps_per_unit(prepared.high - prepared.low), out)
     else:
         require_comparable(points)
-        largest = radius.ranked_squared_distances(prepared.rows, points, *embedding, 1, math.comb(points, 2))
-        gains = np.divide(STEPS, np.sqrt(largest), out=np.zeros_like(largest), where=largest > 0)
-        pairs.resized_rainbow(prepared.rows, gains, under, *embedding, out)
+        squared = radius.ranked_squared_distances(prepared.rows, points, *embedding, 1, math.comb(points, 2))
+        pairs.resized_rainbow(prepared.rows, _steps_per_unit(np.sqrt(squared)), under, *embedding, out)
     return out.reshape(shape)
+
+
+def _steps_per_unit(largest: np.ndarray) -> np.ndarray:
+    return np.divide(LARGEST_DISTANCE, largest, out=np.zeros_like(largest), where=largest > 0)
 
 
 def _check(

@@ -9,9 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rotorscope.recurrence.area import footprints, plot_size
-from rotorscope.recurrence.colours import LEVELS, STEPS, gap_colours, rainbow
+from rotorscope.recurrence.colours import (
+    LARGEST_DISTANCE,
+    LEVELS,
+    STEPS,
+    gap_colours,
+    rainbow,
+    suits_histograms,
+)
 from rotorscope.recurrence.embedding import count_points, require_comparable
+from rotorscope.recurrence.resizing import area_footprints, box_footprints, plot_size
 from rotorscope.recurrence.threshold import TIE_MARGIN, Threshold
 
 _TINY = 1e-30
@@ -19,6 +26,7 @@ _TINY = 1e-30
 
 class _Encoder(nn.Module):
     planes: int
+    footprints = staticmethod(area_footprints)
     under: Tensor
     shares: Tensor
 
@@ -27,7 +35,7 @@ class _Encoder(nn.Module):
         self.samples, self.dimension, self.delay = samples, dimension, delay
         self.points = count_points(samples, dimension, delay)
         self.size = plot_size(self.points, size)
-        under = footprints(self.points, self.size)
+        under = self.footprints(self.points, self.size)
         self._keep("under", under.points.T.ravel())
         self._keep("shares", under.weights.T / self.points)
 
@@ -72,18 +80,20 @@ class RainbowEncoder(_Encoder):
     """`rainbow_plot` of each channel of windows that are `samples` long."""
 
     planes = 3
+    footprints = staticmethod(box_footprints)
     colours: Tensor
 
     def __init__(self, samples: int, *, size: int | None = 32, dimension: int = 1, delay: int = 1) -> None:
         super().__init__(samples, size, dimension, delay)
-        if dimension == 1:
+        self.binned = suits_histograms(self.points, self.size, dimension)
+        if self.binned:
             self._keep("colours", gap_colours().transpose(1, 0, 2).reshape(LEVELS, -1))
         else:
             require_comparable(self.points)
             self._keep("colours", rainbow(np.arange(STEPS)))
 
     def _encode(self, windows: Tensor) -> Tensor:
-        plots = self._by_histograms(windows) if self.dimension == 1 else self._by_pairs(windows)
+        plots = self._by_histograms(windows) if self.binned else self._by_pairs(windows)
         return plots.clamp(0, 1)
 
     def _by_histograms(self, windows: Tensor) -> Tensor:
@@ -101,7 +111,7 @@ class RainbowEncoder(_Encoder):
 
     def _by_pairs(self, windows: Tensor) -> Tensor:
         distances = self._squared_distances(windows).clamp_min(0).sqrt()
-        steps = distances * (STEPS / distances.amax((1, 2), keepdim=True).clamp_min(_TINY))
+        steps = distances * (LARGEST_DISTANCE / distances.amax((1, 2), keepdim=True).clamp_min(_TINY))
         index = steps.clamp_max(STEPS - 1).long()
         return torch.stack([self._resized(plane[index]) for plane in self.colours.unbind()], 1)
 

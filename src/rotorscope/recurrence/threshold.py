@@ -8,7 +8,7 @@ from rotorscope.errors import InputError
 
 DEFAULT_RECURRENCE_RATE = 0.1
 TIE_MARGIN = 1 + 1e-5
-"""Widens a squared radius found from a rate, so that rounding cannot split a group of equal distances."""
+"""Moves a boundary found from the data, so that rounding cannot split a group of equal distances."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,20 @@ def resized_rainbow(
     _resize(_RAINBOW, rows, gains, under, dimension, delay, out)
 
 
+@kernel
+def full_rainbow(rows: np.ndarray, gains: np.ndarray, out: np.ndarray) -> None:
+    """resized_rainbow for dimension 1 and a pixel for each point, without the resizing."""
+    size = out.shape[-1]
+    for n in range(len(rows)):
+        row, gain, plot = rows[n], gains[n], out[n]
+        for y in range(size):
+            for x in range(0, size, WIDTH):
+                red, green, blue = _rainbow(absolute(row[y] - load(row, x)) * gain)
+                store_first(plot, y * size + x, red, size - x)
+                store_first(plot, (size + y) * size + x, green, size - x)
+                store_first(plot, (2 * size + y) * size + x, blue, size - x)
+
+
 @inlined
 def _resize(
     shade: int,
@@ -77,7 +91,7 @@ def _resize(
                 for down in range(depth):
                     height, point = weights[down, y], points[down, y]
                     if height == 0:
-                        break
+                        continue
                     for across in range(depth):
                         at = (group * depth + across) * record
                         area = load(columns, at) * height
@@ -101,8 +115,8 @@ def _resize(
                     store_first(plot, at, first * (setting / total), left)
                 else:
                     store_first(plot, at, minimum(first * (1 / total), 1), left)
-                    store_first(plot, at + size**2, minimum(second * (1 / total), 1), left)
-                    store_first(plot, at + 2 * size**2, minimum(third * (1 / total), 1), left)
+                    store_first(plot, at + size * size, minimum(second * (1 / total), 1), left)
+                    store_first(plot, at + 2 * size * size, minimum(third * (1 / total), 1), left)
         if mirror:
             _mirror(plot)
 

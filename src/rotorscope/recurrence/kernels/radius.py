@@ -22,6 +22,7 @@ from rotorscope.recurrence.threshold import TIE_MARGIN, Threshold
 _INFINITY = 0x7F800000
 _SMALLEST = np.finfo(np.float32).smallest_normal
 _BINS = 512
+_MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)  # Knuth's MMIX
 
 
 def recurrence_limits(
@@ -85,10 +86,11 @@ def _sample_pairs(
     row: np.ndarray, points: int, dimension: int, delay: int, least_lag: int, sample: np.ndarray
 ) -> None:
     span = points - least_lag
-    state = 1
+    state = np.uint64(1)
     for index in range(len(sample)):
-        state = state * 6364136223846793005 + 1442695040888963407  # Knuth's MMIX generator
-        a, b = ((state >> 40) & 0xFFFFFF) * span >> 24, ((state >> 16) & 0xFFFFFF) * (span + 1) >> 24
+        state = state * _MULTIPLIER + _INCREMENT
+        drawn = np.int64(state)
+        a, b = ((drawn >> 40) & 0xFFFFFF) * span >> 24, ((drawn >> 16) & 0xFFFFFF) * (span + 1) >> 24
         i, j = min(a, b), max(a, b - 1) + least_lag
         total = np.float32(0)
         for axis in range(dimension):
@@ -140,7 +142,7 @@ def _select(values: np.ndarray, count: int, rank: int, scratch: np.ndarray) -> i
         for i in range(count):
             low, high = min(low, values[i]), max(high, values[i])
         if low == high:
-            return np.int64(low)
+            return int(low)
         shift = 0
         while (high - low) >> shift >= _BINS:
             shift += 1

@@ -27,8 +27,9 @@ def prepare(windows: np.ndarray) -> Prepared:
     dtype = np.float32 if windows.dtype == np.float32 else np.float64
     flat = np.ascontiguousarray(windows, dtype).reshape(-1, windows.shape[-1])
     flat.flags.writeable = False  # On our own view. Numba would compile again for each value of the flag.
-    rows = np.empty((len(flat), flat.shape[1] + PADDING), np.float32)
-    prepared = Prepared(rows, np.empty(len(flat)), *np.empty((2, len(flat)), np.float32))
+    count, samples = flat.shape
+    rows = np.empty((count, samples + PADDING), np.float32)
+    prepared = Prepared(rows, np.empty(count), np.empty(count, np.float32), np.empty(count, np.float32))
     if not _normalise(flat, *prepared):
         raise InputError(NOT_FINITE)
     return prepared

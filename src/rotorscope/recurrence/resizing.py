@@ -1,4 +1,4 @@
-"""Resizing a plot by area: a pixel is the mean of the cells under it, part cells in proportion."""
+"""Resizing a plot: a pixel is a weighted mean of the cells under it."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Footprints(NamedTuple):
 
     points: np.ndarray
     weights: np.ndarray
-    """Whole numbers, so that sums of them are exact. Each pixel's add up to the number of points."""
+    """Each pixel's add up to the number of points."""
 
 
 def plot_size(points: int, size: int | None) -> int:
@@ -31,7 +31,8 @@ def plot_size(points: int, size: int | None) -> int:
 
 
 @lru_cache(maxsize=16)
-def footprints(points: int, size: int) -> Footprints:
+def area_footprints(points: int, size: int) -> Footprints:
+    """Part cells count in proportion. The weights are whole numbers, so sums of them are exact."""
     # On a line of length points x size, a point is `size` long and a pixel is `points` long.
     left = np.arange(size) * points
     right = left + points
@@ -39,3 +40,17 @@ def footprints(points: int, size: int) -> Footprints:
     under = first + np.arange((last - first).max() + 1)[:, None]
     overlap = np.minimum(right, (under + 1) * size) - np.maximum(left, under * size)
     return Footprints(np.minimum(under, last), overlap.clip(0).astype(np.float32))
+
+
+@lru_cache(maxsize=16)
+def box_footprints(points: int, size: int) -> Footprints:
+    """Pillow's box filter: the whole cells whose centres are in a pixel, or else the one at its centre."""
+    # In floating point, as in Pillow, whose rounding settles the centres that lie just on an edge.
+    centres, width = (np.arange(size) + 0.5) * (points / size), max(points / size, 1)
+    first, stop = (centres - width / 2 + 0.5).astype(int), (centres + width / 2 + 0.5).astype(int)
+    under = first + np.arange((stop - first).max())[:, None]
+    offsets = (under - centres + 0.5) * (1 / width)
+    inside = (under < stop) & (offsets > -0.5) & (offsets <= 0.5)
+    return Footprints(
+        np.minimum(under, points - 1), (inside * points / inside.sum(axis=0)).astype(np.float32)
+    )
