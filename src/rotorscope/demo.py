@@ -69,6 +69,5 @@ def _finding(diagnoses: list[tuple[Entry, Diagnosis]]) -> Finding:
     return Finding(
         f"{right} of {len(diagnoses)} recordings from unseen machines were diagnosed correctly",
         f"All of this data is simulated. The model was trained on {TRAINING_MACHINES} machines and then "
-        "given "
-        f"{UNSEEN_MACHINES} others. Each file's folder names its true state.",
+        f"given {UNSEEN_MACHINES} others. Each file's folder names its true state.",
     )

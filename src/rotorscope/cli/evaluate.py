@@ -37,6 +37,10 @@ def _replaceable(path: Path | None) -> Path | None:
     return path
 
 
+LabelledData = Annotated[
+    list[Path],
+    Argument(metavar="DATA", help="A folder of label folders, or a manifest."),
+]
 TestNoise = Annotated[
     list[float] | None,
     Option(metavar="DB", help="Also test with noise at this signal-to-noise ratio. Repeatable."),
@@ -59,7 +63,7 @@ MOST_PRINTED_ROWS = 12
 @with_reading_options
 @with_training_options
 def command(
-    data: Annotated[list[Path], Argument(metavar="DATA", help="A folder of label folders, or a manifest.")],
+    data: LabelledData,
     reading: dict[str, Any],
     training: dict[str, Any],
     model: ModelPath = None,

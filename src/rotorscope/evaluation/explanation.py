@@ -145,8 +145,8 @@ def _about_the_test(split: Split, expected: Mapping[str, str]) -> Iterator[str]:
         yield f"Whether classes are told apart: every test recording is {next(iter(verdicts))}."
     elif (commonest := verdicts.most_common(1)[0])[1] > 2 / 3 * len(tested):
         yield (
-            f"Much by overall accuracy alone: always saying {commonest[0]} would score "
-            f"{commonest[1] / len(tested):.0%}. Average accuracy weighs the classes equally."
+            f"How the rarer classes fare, going by accuracy alone: always saying {commonest[0]} would score "
+            f"{commonest[1] / len(tested):.0%}. Look at the average accuracy."
         )
     trained = {split.items[part.item].label for fold in split.folds for part in fold.train}
     if len(trained) > 1 and (untested := sorted(trained - set(expected))):

@@ -16,7 +16,7 @@ from rotorscope.evaluation.trials import Outcome, Runner, Trial, expected_verdic
 from rotorscope.methods.model import Model
 from rotorscope.methods.options import TrainingOptions
 from rotorscope.methods.registry import DEFAULT_METHOD, trainer
-from rotorscope.methods.training import UNKNOWN
+from rotorscope.methods.training import UNKNOWN, healthy_label
 from rotorscope.parallel import ordered_map
 from rotorscope.progress import tracked
 from rotorscope.scoring.splits import (
@@ -81,7 +81,7 @@ def evaluate(
     items = survey_for_training(sources)
     split = grouped_split(items, hold_out, folds) if train_on is None else chosen_split(items, train_on)
     if train_on is not None:
-        _require_comparable(split)
+        _require_comparable(split, options.healthy)
     # Features of different models do not share a space, so one fold supplies them all.
     shown = max(split.folds, key=lambda fold: len({items[part.item].label for part in fold.test}))
     embedded = _some_of_each_class(split, shown.test)
@@ -162,8 +162,10 @@ def _some_of_each_class(split: Split, parts: Sequence[Part]) -> frozenset[Part]:
     return frozenset(islice(filter(None, chain(*zip_longest(*classes.values()))), _EMBEDDED_PARTS))
 
 
-def _require_comparable(split: Split) -> None:
+def _require_comparable(split: Split, healthy: str | None) -> None:
     train, test = (sorted({split.items[part.item].label for part in side}) for side in split.folds[0])
+    if len(train) == 1 and healthy_label(train, healthy) is None:
+        raise InputError(f"--train-on picks only {train[0]}. Choose rows with two classes, or healthy ones.")
     if len(train) > 1 and not set(train) & set(test):
         raise InputError(
             f"--train-on would train on {listed(train)} and test on {listed(test)}, with no class in common. "

@@ -48,7 +48,7 @@ def survey_for_model(sources: Sequence[Source], card: Card) -> tuple[list[Item],
 
 def _item(recording: Recording) -> Item:
     name = recording.name
-    # Arrays that were given no name are not known to come from one file.
+    # Arrays with no name are not known to come from one file. `Path.is_file` raises for some names.
     origin = realpath(name) if isfile(name) else None if name == Recording.name else name  # noqa: PTH113
     return Item(
         name,

@@ -27,8 +27,7 @@ _FOR_WORD = {
     "gear": "Look for sidebands around the gear mesh frequency. Inspect the teeth, and the oil for debris.",
     "velocity": "Compare the overall velocity with this machine's earlier readings and its maker's limits.",
     "anomalous": "Check that load, speed and sensor mounting are as they were for the baseline. If so, "
-    "diagnose the "
-    "recording with no model, giving --rpm and --bearing, to name the fault.",
+    "diagnose the recording with no model, giving --rpm and --bearing, to name the fault.",
 }
 _SYNONYMS = {"unbalance": "imbalance", "roller": "ball", "tooth": "gear", "loose": "looseness"}
 

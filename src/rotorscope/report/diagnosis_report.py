@@ -1,28 +1,20 @@
-"""The report of `diagnose`: verdicts, their evidence, and the plots to check them by."""
+"""The report of `diagnose`: one recording in full, or an overview of many with the worst in full."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import takewhile
 from os import sep
 
-from rotorscope.diagnosis.result import NO_BEARING_FAULT, Diagnosis
-from rotorscope.diagnosis.verdicts import ANOMALOUS
-from rotorscope.errors import RotorscopeError
-from rotorscope.evaluation.survey import Source, opened
+from rotorscope.diagnosis.result import Diagnosis
+from rotorscope.evaluation.survey import Source
 from rotorscope.files import StrPath
-from rotorscope.machine import FAULT_NAMES
-from rotorscope.methods.channels import matched
 from rotorscope.methods.model import Model
 from rotorscope.methods.training import UNKNOWN
-from rotorscope.recording import Recording
-from rotorscope.report import signal_figures
-from rotorscope.report.advice import ROTOR_FAULTS, found_faults, next_steps, suspects
+from rotorscope.report.advice import found_faults
+from rotorscope.report.diagnosis_details import TONES, details, finding
 from rotorscope.report.page import (
-    Block,
-    Bullets,
     Cell,
     Finding,
-    Picture,
     Section,
     Table,
     Tone,
@@ -30,24 +22,11 @@ from rotorscope.report.page import (
     percent,
     write_page,
 )
-from rotorscope.scoring.metrics import as_percent
 from rotorscope.scoring.splits import listed
 
 DETAILED = 5
 """How many of the worst recordings get their plots."""
 MOST_MESSAGES = 200
-
-_HEADLINES = {
-    **{part: f"{name.capitalize()} fault in the bearing" for part, name in FAULT_NAMES.items()},
-    ANOMALOUS: "Changed from its healthy baseline",
-    UNKNOWN: "No verdict could be reached",
-    NO_BEARING_FAULT: "No bearing fault found",
-}
-_SIGNS = {part: f"{name} damage" for part, name in FAULT_NAMES.items()} | {
-    "gear": "a gear fault",
-    "velocity": "too much vibration",
-}
-_TONES: dict[bool | None, Tone] = {True: "bad", None: "doubt", False: "good"}
 
 
 def write_diagnosis_report(
@@ -92,7 +71,7 @@ def batch_sections(
         row: list[str | Cell] = [
             number(rank),
             Cell(name, link=anchor) if rank <= detailed else name,
-            Cell(", ".join(shown), tone=_TONES[diagnosis.fault]),
+            Cell(", ".join(shown), tone=TONES[diagnosis.fault]),
             percent(diagnosis.confidence if rated else None, 0),
         ]
         rows.append([*row, number(diagnosis.score, ".2f")] if scored else row)
@@ -124,91 +103,6 @@ def _urgency(diagnosis: Diagnosis) -> tuple[int, float, float]:
 def _bounded(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     caption = f"The first {MOST_MESSAGES} of {len(rows):,}." if len(rows) > MOST_MESSAGES else ""
     return Table(header, rows[:MOST_MESSAGES], caption)
-
-
-def finding(diagnosis: Diagnosis) -> Finding:
-    verdict = diagnosis.verdict
-    headline = _HEADLINES.get(verdict) or (
-        "No fault found" if diagnosis.fault is False else f"Diagnosed as {verdict}"
-    )
-    if others := [_SIGNS.get(kind, kind) for kind in found_faults(diagnosis) if kind != verdict]:
-        headline = f"{headline}, and signs" if verdict in FAULT_NAMES else "Signs"
-        headline += f" of {listed(others)}"
-    figures = [("Verdict" if diagnosis.findings is None else "Bearing verdict", verdict)]
-    if verdict != UNKNOWN:
-        figures.append(("Confidence", as_percent(diagnosis.confidence, 0)))
-    if diagnosis.score is not None:
-        figures.append(("Score, anomalous above 1", f"{diagnosis.score:.2f}"))
-    if diagnosis.rpm is not None:
-        figures.append(("Shaft speed", f"{diagnosis.rpm:,.0f} rpm"))
-    return Finding(headline, diagnosis.summary, _TONES[diagnosis.fault], figures)
-
-
-def details(source: Source, diagnosis: Diagnosis, model: Model | None) -> list[Block]:
-    reasons = dict.fromkeys(item.text for item in (*(diagnosis.findings or ()), *diagnosis.evidence))
-    blocks: list[Block] = [
-        Bullets("Why", list(reasons)),
-        Bullets("What to check next", next_steps(diagnosis)),
-        Bullets("Warnings", diagnosis.warnings),
-        Bullets("Not checked", diagnosis.not_checked or ()),
-    ]
-    try:
-        recording = opened(source) if model is None else matched(opened(source), model.card.channels)
-        blocks += _pictures(recording, diagnosis, None if model is None else model.card.healthy)
-    except (RotorscopeError, OSError) as error:
-        blocks.append(f"There are no plots: {error}")
-    if diagnosis.probabilities:
-        likeliest = sorted(diagnosis.probabilities.items(), key=lambda pair: -pair[1])[:5]
-        shares = ", ".join(f"{label} {as_percent(share)}" for label, share in likeliest)
-        blocks.append(f"The model's likeliest classes: {shares}.")
-    return blocks
-
-
-def _pictures(recording: Recording, diagnosis: Diagnosis, healthy: str | None) -> list[Block]:
-    around = _telling_moment(diagnosis)
-    stretch = signal_figures.excerpt(recording, around)
-    rpm, stressed = diagnosis.rpm or recording.machine.rpm, suspects(diagnosis)
-    rotor_fault = bool(stressed) and stressed[0] in ROTOR_FAULTS
-    channel = signal_figures.clearest_channel(stretch, rpm if rotor_fault else None)
-    whole = f"All {recording.duration:,.5g} s at {recording.rate:,.6g} Hz, and below it the marked stretch."
-    if len(recording.channels) > 1:
-        whole += f" All plots show channel {recording.channel_names[channel]}, the clearest."
-    span = f" From {stretch.offset:,.1f} to {stretch.offset + stretch.duration:,.1f} s." * (
-        len(stretch) < len(recording)
-    )
-    if rpm and recording.machine.bearing:
-        marks = (
-            "Lines mark the rate for a defect on each part, and shaded bands the harmonics of one that is "
-            "suspected."
-        )
-    else:
-        marks = f"Give {'' if rpm else '--rpm and '}--bearing to have the rate of each defect marked."
-    envelope = signal_figures.envelope_spectrum(stretch, channel, rpm=rpm, stressed=stressed)
-    grid = "One window, with time along both axes. Repeated impacts draw a regular grid."
-    tones = f"Tones show as lines, and resonances as humps.{span}"
-    pictures: list[Block] = [
-        Picture("Envelope spectrum", envelope, f"How often impacts repeat. {marks}{span}"),
-        Picture("Recurrence plots", signal_figures.recurrence_plots(stretch, channel), grid),
-        Picture("Waveform", signal_figures.waveform(recording, channel, around=around), whole),
-        Picture("Spectrum", signal_figures.spectrum(stretch, channel), tones),
-    ]
-    if rpm:
-        caption = "Imbalance raises the first line, misalignment the second, looseness a whole row."
-        harmonics = Picture("Shaft harmonics", signal_figures.order_spectrum(stretch, rpm, channel), caption)
-        pictures.insert(0 if rotor_fault else len(pictures), harmonics)
-    if diagnosis.timeline:
-        caption = f"The {'' if diagnosis.findings is None else 'bearing '}verdict on each stretch by itself."
-        pictures.append(
-            Picture("Verdict over time", signal_figures.timeline(diagnosis.timeline, healthy), caption)
-        )
-    return pictures
-
-
-def _telling_moment(diagnosis: Diagnosis) -> float:
-    """The middle of the longest stretch that has the recording's verdict, in seconds."""
-    runs = groupby(diagnosis.timeline, key=lambda moment: moment.verdict)
-    longest = max((list(run) for verdict, run in runs if verdict == diagnosis.verdict), key=len, default=None)
-    return (longest[0].start + longest[-1].stop) / 2 if longest else 0.0
 
 
 def _overall(diagnoses: Sequence[Diagnosis], failed: int) -> Finding:
@@ -250,12 +144,10 @@ def _basis(model: Model | None) -> Section:
             "what."
         )
     else:
-        card = model.card
+        card, count = model.card, _recordings(len(model.card.training["fingerprints"]))
         text = (
-            f"The model ({card.method}) was trained on {_recordings(len(card.training['fingerprints']))} and "
-            "knows "
-            f"{listed(card.labels, 30)}. It can name no other fault, and is less sure on another kind of "
-            "machine."
+            f"The model ({card.method}) was trained on {count} and knows {listed(card.labels, 30)}. It can "
+            "name no other fault, and is less reliable on another kind of machine."
         )
     return Section("What this rests on", [text])
 

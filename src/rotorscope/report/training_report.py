@@ -152,8 +152,7 @@ def _examples(evaluation: Evaluation) -> list[Block]:
 def _saved(card: Card) -> list[Block]:
     text = (
         f"It was trained on all {len(card.training['fingerprints']):,} recordings, at {card.rate:,.6g} Hz, "
-        "and knows "
-        f"{listed(card.labels, 30)}. The scores above come from separate models, each kept from its test "
-        "data."
+        f"and knows {listed(card.labels, 30)}. The scores above come from separate models, each kept from "
+        "its test data."
     )
     return [text, Bullets("Notes from training", card.training.get("notes", ()))]
