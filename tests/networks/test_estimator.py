@@ -3,6 +3,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rotorscope import InputError, NetworkClassifier
+from rotorscope.dsp.windows import all_windows
 
 
 @parametrize_with_checks([NetworkClassifier(epochs=1)])
@@ -11,12 +12,11 @@ def test_scikit_learn_checks(estimator, check):
 
 
 def cut(recordings):
-    windows = [recording.samples.T.reshape(len(recording.channels), -1, 200) for recording in recordings]
-    labels = np.repeat([recording.label for recording in recordings], windows[0].shape[1])
-    return np.concatenate(windows, axis=1).swapaxes(0, 1), labels
+    windows = [all_windows(recording, rate=4000, length=300, hop=110).samples for recording in recordings]
+    return np.concatenate(windows), np.repeat([recording.label for recording in recordings], len(windows[0]))
 
 
-@pytest.mark.parametrize(("method", "channels", "epochs"), [("rrp-dcnn", 2, 15), ("rbp-dsd-cnn-small", 1, 4)])
+@pytest.mark.parametrize(("method", "channels", "epochs"), [("rrp-dcnn", 2, 8), ("rbp-dsd-cnn-small", 1, 4)])
 def test_it_classifies_new_windows(three_classes, method, channels, epochs):
     classifier = NetworkClassifier(method, epochs=epochs).fit(
         *cut(three_classes(channels=channels, seconds=2))

@@ -7,12 +7,13 @@ import torch
 from scipy.signal import get_window
 from torch import nn
 
+from rotorscope import InputError
 from rotorscope.methods.options import OPTIMIZERS
 from rotorscope.networks.architecture import Architecture
 from rotorscope.networks.encoders import Spectrogram, Standardise, fastest_encoder
 from rotorscope.networks.encoding import Encoding
 from rotorscope.networks.examples import Examples
-from rotorscope.networks.loop import fit, noisy_windows, predict
+from rotorscope.networks.loop import fit, noisy_windows, predict, require_converged
 from rotorscope.networks.recipe import Noise, Recipe
 
 RECIPE = Recipe(epochs=6, batch_size=8, noise=None)
@@ -74,6 +75,13 @@ def test_a_plateau_lowers_the_learning_rate():
     recipe = replace(RECIPE, schedule="plateau")
     history = fit(small_network(), Standardise(), tones(), recipe, validation=contrary)
     assert [epoch["learning_rate"] for epoch in history] == pytest.approx([1e-3] * 5 + [3e-4])
+
+
+def test_divergence_ends_training_and_is_an_error():
+    recipe = replace(RECIPE, optimizer="sgd", learning_rate=1e30)
+    history = fit(small_network(), Standardise(), tones(), recipe)
+    with pytest.raises(InputError, match="diverged in epoch 1"):
+        require_converged(history, recipe)
 
 
 def test_hooks_see_every_step_and_epoch():

@@ -41,9 +41,9 @@ def test_a_recording_that_training_never_saw_is_named_at_any_higher_rate(model, 
         assert sum(votes.values()) == len(assessment.starts)
 
 
-def test_a_signal_unlike_every_class_is_unfamiliar(model):
+def test_a_signal_unlike_every_class_is_unfamiliar(rainbow_model):
     tone = Recording.from_array(np.sin(np.arange(4000) * 0.04), 4000)
-    assert model.assess(tone).unfamiliar
+    assert rainbow_model.assess(tone).unfamiliar
 
 
 def test_the_graph_the_compiled_kernels_and_pytorch_agree(model, ringing, monkeypatch):
@@ -136,6 +136,7 @@ def test_a_window_holds_one_and_a_half_revolutions_of_the_slowest_shaft(three_cl
         ({"window": 20}, "--window of 32"),
         ({"window": 30_000}, "healthy.npy: too short"),
         ({"dimension": 10, "delay": 100}, "dimension 10 with delay 100"),
+        ({"dimension": 2, "window": 11_900}, "at most 11585"),
         ({"device": "abacus"}, "cpu or cuda"),
     ],
 )
@@ -144,9 +145,12 @@ def test_options_that_cannot_work_are_refused(three_classes, options, cause):
         train_model(three_classes(), "rrp-dcnn", TrainingOptions(**options))
 
 
-def test_divergence_is_an_error_and_not_a_model(three_classes):
-    with pytest.raises(InputError, match="diverged"):
-        train_model(three_classes(), "raw-cnn", TrainingOptions(optimizer="sgd", learning_rate=10, epochs=5))
+def test_a_network_that_learns_nothing_is_a_warning(cli, ringing, tmp_path):
+    for seed, label in enumerate("ab"):
+        (tmp_path / label).mkdir()
+        np.save(tmp_path / label / "noise.npy", ringing("healthy", seed=seed, seconds=20).samples)
+    settings = ["--method", "wdcnn", "--epochs", 1, "--rate", 4000]
+    assert "about chance" in cli("train", tmp_path, "-o", tmp_path / "model.rotor", *settings).err
 
 
 def test_one_window_a_class_still_trains_and_says_that_it_is_not_calibrated(three_classes):

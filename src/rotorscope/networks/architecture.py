@@ -25,12 +25,11 @@ class Architecture:
         """A new network, whose first weights are the same on every device."""
         import torch
 
-        from rotorscope.networks.layers import named
+        from rotorscope.networks.layers import StandardisePlanes, named
         from rotorscope.networks.loop import seeded
 
         with seeded(seed, torch.device("cpu")):
             network = resolve_name(f"{__package__}.{self.name}:{self.name}")(shape, classes, **self.arguments)
         if self.standardise:
-            scaling = torch.nn.InstanceNorm2d(shape[0], eps=1e-6)
-            network = named(standardise=scaling, **dict(network.named_children()))
+            network = named(standardise=StandardisePlanes(shape[0]), **dict(network.named_children()))
         return network.to(device, memory_format=torch.channels_last)

@@ -8,6 +8,7 @@ from rotorscope.networks.steps import Encoder
 from rotorscope.recurrence.tensor import BinaryEncoder, RainbowEncoder
 
 SPECTROGRAM_RANGE_DB = 60
+PAIRS_AT_ONCE = 1 << 26
 
 
 def encoder_module(encoding: Encoding) -> nn.Module:
@@ -26,7 +27,15 @@ def encoder_module(encoding: Encoding) -> nn.Module:
 def fastest_encoder(encoding: Encoding, device: torch.device) -> Encoder:
     if device.type == "cpu" and encoding.is_plot:
         return lambda windows: torch.from_numpy(encoding.plots(windows.numpy()))
-    return encoder_module(encoding).to(device)
+    module = encoder_module(encoding).to(device)
+    if not encoding.compares_pairs:
+        return module
+
+    def in_parts(windows: Tensor) -> Tensor:
+        size = max(1, PAIRS_AT_ONCE // (windows.shape[1] * encoding.points**2))
+        return torch.cat([module(part) for part in windows.split(size)])
+
+    return in_parts
 
 
 class Standardise(nn.Module):

@@ -27,6 +27,11 @@ class Encoding:
         return self.kind in ("rainbow", "binary")
 
     @property
+    def compares_pairs(self) -> bool:
+        """Whether time and memory grow with the square of the window."""
+        return self.kind == "binary" or self.dimension > 1
+
+    @property
     def points(self) -> int:
         """Points of a window in the embedding space."""
         return self.window - (self.dimension - 1) * self.delay

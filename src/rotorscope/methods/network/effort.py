@@ -24,7 +24,7 @@ class Effort(NamedTuple):
 
     @classmethod
     def of(cls, encoding: Encoding, channels: int, multiply_accumulates: int) -> Self:
-        if encoding.kind == "binary" or encoding.dimension > 1:
+        if encoding.compares_pairs:
             graph, compiled = 300 * encoding.points**2, 40 * encoding.points**2
         else:
             graph, compiled = 10_000_000 * encoding.is_plot + 500 * encoding.window, 500 * encoding.window

@@ -86,7 +86,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
                 Recording.from_array(w.T, 1, label=str(c)) for w, c in zip(windows, classes, strict=True)
             ]
             estimates = class_embeddings(signals, 1)
-        self.encoding_ = choose_encoding(design, windows.shape[-1], estimates, options)
+        self.encoding_ = choose_encoding(design, windows.shape[1], windows.shape[2], estimates, options)
         examples, device = Examples.from_windows(windows, classes), choose_device(options.device)
         shape = self.encoding_.input_shape(windows.shape[1])
         self.network_ = design.architecture.build(shape, len(self.classes_), seed=seed, device=device)

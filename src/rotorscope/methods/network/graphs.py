@@ -25,7 +25,7 @@ class _Classifier(nn.Module):
 
 def encoder_graph(encoding: Encoding, channels: int) -> np.ndarray:
     """From `signal` to `encoded`."""
-    example = torch.arange(2 * channels * encoding.window).sin().reshape(2, channels, -1)
+    example = torch.arange(channels * encoding.window).sin().reshape(1, channels, -1)
     return _graph(encoder_module(encoding), example, "signal", ["encoded"])
 
 

@@ -20,6 +20,10 @@ from rotorscope.recording import Recording
 from rotorscope.recurrence.embedding import count_points
 
 LEAST_WINDOWS_PER_EPOCH = 256
+LEAST_EPOCHS = 8
+USUAL_PAIRS = 1 << 25
+MOST_PAIRS = 1 << 27
+"""Of points in a window's plots. The ONNX encoder takes some 25 bytes for each."""
 LARGEST_SPAN = 0.25
 """The share of a window that an estimated embedding may take up."""
 
@@ -28,9 +32,12 @@ def choose_cutting(
     design: Design, recordings: Sequence[Recording], rate: float, options: TrainingOptions
 ) -> Cutting:
     """By default a window holds 1.5 revolutions, at a lower rate if it would otherwise be too long."""
-    longest = design.window_range[1]
     length = options.window
     if length is None:
+        longest = design.window_range[1]
+        if design.encoding.compares_pairs:
+            affordable = math.isqrt(USUAL_PAIRS // len(recordings[0].channels))
+            longest = max(design.encoding.window, min(longest, affordable))
         slowest = min((own.machine.rpm for own in recordings if own.machine.rpm), default=None)
         length = window_length(design.encoding.window, rate, slowest)
         if slowest and length > longest:
@@ -57,7 +64,7 @@ def needs_estimates(design: Design, options: TrainingOptions) -> bool:
 
 
 def choose_encoding(
-    design: Design, window: int, estimates: Mapping[str, Embedding], options: TrainingOptions
+    design: Design, channels: int, window: int, estimates: Mapping[str, Embedding], options: TrainingOptions
 ) -> Encoding:
     encoding = replace(design.encoding, window=window)
     if estimates:
@@ -68,6 +75,11 @@ def choose_encoding(
     if encoding.is_plot:
         encoding = replace(encoding, **_given(options, "dimension", "delay"))
         count_points(window, encoding.dimension, encoding.delay)
+    if encoding.compares_pairs and channels * window**2 > MOST_PAIRS:
+        raise InputError(
+            f"Plots of {channels} channel(s) of {window} samples take too much memory. "
+            f"Give a --window of at most {math.isqrt(MOST_PAIRS // channels)}, or fewer channels."
+        )
     if encoding.kind == "binary" and (
         radius := _given(options, "recurrence_rate", "threshold", "threshold_std")
     ):
@@ -78,7 +90,8 @@ def choose_encoding(
 def choose_recipe(design: Design, examples: Examples, options: TrainingOptions) -> Recipe:
     recipe = replace(design.recipe, **_given(options, "seed", "batch_size", "optimizer", "learning_rate"))
     per_epoch = steps_per_epoch(examples, recipe.batch_size) * recipe.batch_size
-    epochs = options.epochs or min(recipe.epochs, math.ceil(design.windows_to_see / per_epoch))
+    enough = max(LEAST_EPOCHS, math.ceil(design.windows_to_see / per_epoch))
+    epochs = options.epochs or min(recipe.epochs, enough)
     return replace(recipe, epochs=epochs, noise=recipe.noise if options.augment else None)
 
 

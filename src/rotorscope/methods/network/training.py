@@ -1,5 +1,6 @@
 """Training any of the network methods."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -32,6 +33,11 @@ from rotorscope.networks.steps import Encoder
 from rotorscope.recording import Recording
 
 LEAST_WINDOWS_TO_CALIBRATE = 20
+LEAST_GAIN_OVER_CHANCE = 0.1
+LARGE_FOR_A_CPU = 200e6
+"""In multiply-accumulates."""
+
+log = logging.getLogger(__name__)
 
 
 def train(recordings: Sequence[Recording], card: Card, options: TrainingOptions) -> NetworkModel:
@@ -54,20 +60,30 @@ def train_design(
         cut_examples(spared, card.labels, cutting).at_most(MOST_VALIDATION_WINDOWS) if spared else None
     )
     estimates = class_embeddings(kept, cutting.rate) if needs_estimates(design, options) else {}
-    encoding = choose_encoding(design, cutting.length, estimates, options)
+    encoding = choose_encoding(design, len(card.channels), cutting.length, estimates, options)
     recipe = choose_recipe(design, examples, options)
 
     shape = encoding.input_shape(len(card.channels))
     network = design.architecture.build(shape, len(card.labels), seed=recipe.seed, device=device)
+    work = count_multiply_accumulates(network, shape)
+    if device.type == "cpu" and work > LARGE_FOR_A_CPU:
+        log.info("%s trains slowly on a CPU. rbp-dsd-cnn-small and rrp-dcnn are sized for one.", card.method)
     encode = fastest_encoder(encoding, device)
     history = fit(network, encode, examples, recipe, validation=validation, deadline=deadline)
     require_converged(history, recipe)
+    reached = max(epoch.get("validation_accuracy", epoch["accuracy"]) for epoch in history)
+    if reached < 1 / len(card.labels) + LEAST_GAIN_OVER_CHANCE and deadline is None:
+        log.warning(
+            "%s gets only %.0f%% of windows right, which is about chance. Check the labels, or try more "
+            "--epochs or another --learning-rate.",
+            card.method,
+            100 * reached,
+        )
 
     temperature, familiarity = 1.0, None
     if validation and len(validation) >= LEAST_WINDOWS_TO_CALIBRATE:
         temperature, familiarity = _calibrate(network, encode, examples, validation, recipe)
 
-    work = count_multiply_accumulates(network, shape)
     facts: dict[str, Any] = {
         "parameters": count_parameters(network),
         "multiply_accumulates": work,
