@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import groupby
+from statistics import fmean
 
 import numpy as np
 
@@ -94,17 +95,15 @@ def outcome_probabilities(probabilities: np.ndarray) -> np.ndarray:
 
 def _timeline(assessment: Assessment, windows: np.ndarray, labels: tuple[str, ...]) -> list[Moment]:
     """A verdict for about each second, or each window if those are longer."""
-    starts = assessment.starts
-    first = np.unique((starts - starts[0] + 1e-6) // _MOMENT_SECONDS, return_index=True)[1]
-    following = np.append(first[1:], len(starts))
-    means = np.add.reduceat(windows, first) / (following - first)[:, None]
-    stops = np.minimum(
-        starts[following - 1] + assessment.window_seconds, np.append(starts[first[1:]], np.inf)
-    )
-    rows = zip(
-        starts[first].tolist(), stops.tolist(), means.argmax(axis=1), means.max(axis=1).tolist(), strict=True
-    )
-    return [Moment(start, stop, labels[best], confidence) for start, stop, best, confidence in rows]
+    starts = assessment.starts.tolist()
+    moments: list[Moment] = []
+    for _, group in groupby(range(len(starts)), lambda i: (starts[i] - starts[0] + 1e-6) // _MOMENT_SECONDS):
+        rows = list(group)
+        first, following = rows[0], rows[-1] + 1
+        mean = (windows[first:following].sum(axis=0) / len(rows)).tolist()
+        stop = min([starts[rows[-1]] + assessment.window_seconds, *starts[following : following + 1]])
+        moments.append(Moment(starts[first], stop, labels[mean.index(max(mean))], max(mean)))
+    return moments
 
 
 def _lasting_fault(timeline: list[Moment], healthy: str) -> tuple[float, float] | None:
@@ -112,7 +111,7 @@ def _lasting_fault(timeline: list[Moment], healthy: str) -> tuple[float, float] 
     spans = []
     for verdict, group in groupby(timeline, key=lambda moment: moment.verdict):
         moments = list(group)
-        if verdict != healthy and np.mean([moment.confidence for moment in moments]) >= _LASTING_CONFIDENCE:
+        if verdict != healthy and fmean(moment.confidence for moment in moments) >= _LASTING_CONFIDENCE:
             spans.append((moments[0].start, moments[-1].stop))
     lasting = [(start, stop) for start, stop in spans if stop - start >= _LASTING_SECONDS]
     return max(lasting, key=lambda span: span[1] - span[0], default=None)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rotorscope.dsp.envelope import band_envelopes
 from rotorscope.dsp.spectra import PADDING, line_power, local_floor, nearest, padded_bins
-from rotorscope.dsp.speed import SPEED_RANGE, corrected_shaft
+from rotorscope.dsp.speed import SPEED_RANGE, corrected_shafts
 
 SLIPS = np.linspace(0.98, 1.02, 41)
 """Rolling elements slide a little, so a fault's lines lie within 2% of where the geometry puts them."""
@@ -20,6 +20,7 @@ _FEWEST_FLOOR_BINS = 32
 class OrderSpectra:
     shaft: float
     """The shaft frequency in bins."""
+    stated_shaft: float
     lines: np.ndarray
     """(channels, bins): the mean square of a tone at each bin, up to `LINE_ORDERS`."""
     line_floor: np.ndarray
@@ -66,12 +67,11 @@ def order_spectra(
     envelope = power / local_floor(power, max(_FEWEST_FLOOR_BINS, int(3 * shaft)))
     shafts, channels = [shaft] * len(lines), lines.shape[1]
     if correct:
-        pairs = zip(
-            (lines / floor).sum(axis=1) / channels, envelope[:, :, 0].sum(axis=1) / channels, strict=True
-        )
-        shafts = [corrected_shaft(shaft, *pair) for pair in pairs]
+        shafts = corrected_shafts(
+            shaft, (lines / floor).sum(axis=1) / channels, envelope[:, :, 0].sum(axis=1) / channels
+        ).tolist()
     rows = envelope.reshape(len(lines), -1, bins)
     return [
-        OrderSpectra(shafts[i], lines[i], floor[i], rows[i], impulsiveness[i].ravel())
+        OrderSpectra(shafts[i], shaft, lines[i], floor[i], rows[i], impulsiveness[i].ravel())
         for i in range(len(lines))
     ]

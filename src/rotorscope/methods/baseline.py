@@ -129,6 +129,10 @@ class BaselineModel(Model):
             gaps = np.log(rpm) - self.speeds
             beyond = gaps[np.abs(gaps).argmin()]
             near = np.abs(gaps) <= abs(beyond) + _SAME_SPEED
+            if abs(beyond) > _SAME_SPEED and gaps.min() < 0 < gaps.max():
+                near = (gaps <= gaps[gaps > 0].min() + _SAME_SPEED) & (
+                    gaps >= gaps[gaps < 0].max() - _SAME_SPEED
+                )
         key = np.packbits(near).tobytes()
         if key not in self._ranges:
             ranges = np.quantile(self.levels[near], [1 - _HEALTHY_SHARE, 0.5, _HEALTHY_SHARE], axis=0)

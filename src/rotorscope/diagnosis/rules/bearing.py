@@ -17,8 +17,10 @@ IMPULSIVE = 3.0
 # strong ones, while vibration that is plainly impacts needs only to show their rhythm.
 _NEEDED_STEADY = 1.1
 _NEEDED_IMPULSIVE = 0.5
-# A second fault's lines must top those a shaft order away, or they are the first one's sidebands.
-_OWN_PEAK = 0.35
+# A second fault's lines must top the nearest harmonics and sidebands of the first.
+_OWN_PEAK = 0.3
+# One stray line, however strong, is not a family of harmonics.
+_OVER_MEDIAN = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Comb:
     """The mean over the harmonics of the decades above the floor."""
     needed: float
     sidebands: float
-    isolation: float
-    """Decades by which the harmonics top the lines a shaft order away."""
+    spacing: float
+    """Of the sidebands, in orders."""
+    row: int
 
     @property
     def margin(self) -> float:
@@ -63,22 +66,23 @@ def bearing_combs(stretch: Stretch, spectra: OrderSpectra, bearing: Bearing) -> 
             continue
         places = (order * SLIPS)[:, None] * np.arange(1, HARMONICS + 1)
         lines = _beyond_shaft_harmonics(spectra, level, places)
-        row, slip = np.unravel_index(lines.mean(axis=-1).argmax(), lines.shape[:2])
-        own, strength = places[slip], float(lines[row, slip].mean())
-        around = spectra.at(level[row], own[:, None] + np.array([-1, 1])).mean()
-        spacing = {"inner": 1, "ball": orders["cage"]}.get(fault, 0)
-        beside = (
-            spectra.at(level[row], own[:, None] + spacing * np.array([-2, -1, 1, 2])).mean() if spacing else 0
+        strengths = np.minimum(
+            lines.mean(axis=-1), np.sort(lines, axis=-1)[..., HARMONICS // 2] + _OVER_MEDIAN
         )
+        row, slip = np.unravel_index(strengths.argmax(), strengths.shape)
+        own, spacing = places[slip], orders["cage"] if fault == "ball" else 1.0
+        beside = spectra.at(level[row], own[:, None] + spacing * np.array([-2, -1, 1, 2])).mean()
         # Cage lines also come from a damaged ball and from beats, so impacts earn them no discount.
         impulsiveness = 1 if fault == "cage" else spectra.impulsiveness[row]
         needed = np.interp(impulsiveness, [1.2, IMPULSIVE], [_NEEDED_STEADY, _NEEDED_IMPULSIVE])
         needed = max(float(needed), _by_chance(stretch.averages, len(level)))
-        combs.append(Comb(fault, float(own[0]), strength, needed, float(beside), strength - float(around)))
+        combs.append(
+            Comb(fault, float(own[0]), float(strengths[row, slip]), needed, float(beside), spacing, int(row))
+        )
     return sorted(combs, key=lambda comb: -comb.strength)
 
 
-def faults_among(combs: list[Comb]) -> list[Comb]:
+def faults_among(combs: list[Comb], spectra: OrderSpectra) -> list[Comb]:
     """The combs that are faults in their own right, the clearest first."""
     found = [comb for comb in combs if comb.margin >= 1]
     on_elements = [comb for comb in found if comb.fault != "cage"]
@@ -89,16 +93,30 @@ def faults_among(combs: list[Comb]) -> list[Comb]:
     for cage in found:
         if cage.fault == "cage" and first.fault != "ball" and cage.strength > first.strength:
             return [cage]
-    return [
-        first,
-        *(comb for comb in others if comb.isolation > _OWN_PEAK and comb.strength > _NEEDED_STEADY),
-    ]
+    faults = [first]
+    for comb in others:
+        if comb.strength > _NEEDED_STEADY and all(
+            _excess(comb, known, spectra) > _OWN_PEAK for known in faults
+        ):
+            faults.append(comb)
+    return faults
+
+
+def _excess(comb: Comb, known: Comb, spectra: OrderSpectra) -> float:
+    """Decades by which two of a comb's lines top the sidebands of a known fault that lie closest to them."""
+    level, places = (
+        np.log10(np.maximum(spectra.envelope[comb.row], 1)),
+        comb.order * np.arange(1, HARMONICS + 1),
+    )
+    carriers = np.maximum(np.floor(places / known.order) + np.array([[0], [1]]), 1) * known.order
+    closest = carriers + np.rint((places - carriers) / known.spacing) * known.spacing
+    return float(np.median(spectra.at(level, places) - spectra.at(level, closest).max(axis=0)))
 
 
 def _beyond_shaft_harmonics(spectra: OrderSpectra, level: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The level at each place. On a shaft harmonic, only what it has over its neighbours counts."""
     lines, nearest = spectra.at(level, places), np.rint(places)
-    synchronous = np.abs(places - nearest) < 1.5 / spectra.shaft + 0.002 * places
+    synchronous = np.abs(places - nearest) < 2.5 / spectra.shaft + 0.002 * places
     neighbours = (spectra.at(level, nearest - 1) + spectra.at(level, nearest + 1)) / 2
     return np.where(synchronous, np.maximum(lines - neighbours, 0), lines)
 

@@ -11,7 +11,8 @@ from rotorscope.recording import Recording
 HARMONICS = np.arange(1, 11)
 _DISTINCT = 20
 # Every rotor shows its own frequency. With no level to go by, only an overwhelming line counts.
-_OVERWHELMING = {"velocity": 0.92, "acceleration": 0.35}
+# Each pair is its share of the velocity's power and of the acceleration's up to ten orders.
+_OVERWHELMING = ((0.925, 0.4), (0.85, 0.85))
 _DOMINANT = 0.5
 
 
@@ -24,6 +25,7 @@ def rotor_findings(
     within = np.less(HARMONICS, spectra.highest_order)
     lines = spectra.at(velocity, HARMONICS[:, None] * near).max(axis=-1) * within
     total = stretch.mean_square(velocity, *band) + 1e-30
+    acceleration = stretch.mean_square(velocity * (stretch.hertz / shaft) ** 2, band[0], 10.5 * shaft)
     prominence = spectra.lines / spectra.line_floor
     distinct = (spectra.at(prominence, HARMONICS[:, None] * near).max(axis=-1) > _DISTINCT) & within
 
@@ -35,9 +37,8 @@ def rotor_findings(
 
     channel = lines[:, 0].argmax()
     share, level = lines[channel, 0] / total[channel], np.sqrt(lines[channel, 0])
-    acceleration = stretch.mean_square(velocity * (stretch.hertz / shaft) ** 2, *band)[channel] + 1e-30
-    overwhelming = (
-        share > _OVERWHELMING["velocity"] and lines[channel, 0] / acceleration > _OVERWHELMING["acceleration"]
+    overwhelming = any(
+        share > least and lines[channel, 0] > part * acceleration[channel] for least, part in _OVERWHELMING
     )
     if distinct[channel, 0] and (overwhelming or (calibrated and level > rough and share > _DOMINANT)):
         amount = f", {level:.1f} mm/s RMS" if calibrated else ""
@@ -61,7 +62,8 @@ def rotor_findings(
     halves = np.median(spectra.at(prominence, np.arange(4) + 0.5), axis=1) > _DISTINCT
     # In acceleration, where a harmonic of a rattle is not dwarfed by the first.
     high = (distinct & (lines * HARMONICS**2 > 0.1**2 * strongest[0]))[:, 2:].sum(axis=1)
-    loose = (high >= np.where(halves, 3, 6)) & (lines.sum(axis=1) > _DOMINANT * total)
+    harmonic = (lines * HARMONICS**2).sum(axis=1) > 0.9 * acceleration
+    loose = np.where(halves, high >= 3, (high >= 6) & harmonic) & (lines.sum(axis=1) > _DOMINANT * total)
     if loose.any():
         channel = int((high * loose).argmax())
         text = (

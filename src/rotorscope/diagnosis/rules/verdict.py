@@ -53,15 +53,13 @@ def diagnose_by_rules(recording: Recording) -> Diagnosis:
     findings.sort(key=lambda finding: finding.kind != verdict)
 
     faults, confidence = [finding for finding in findings if is_fault(finding)], typical.moment.confidence
-    severities = [
-        confidence if f.kind == verdict else _SEVERITY.get(f.values.get("zone", ""), 0.6) for f in faults
-    ]
+    severities = [_severity(finding) for finding in faults]
     speeds = [reading.rpm for reading in readings if reading.rpm]
     return Diagnosis(
         recording.name,
         verdict,
         confidence,
-        _summary(verdict, faults, "bearing" in blocked),
+        _summary(verdict, faults, blocked),
         True if faults else None if verdict == UNKNOWN else False,
         max(severities, default=0.4 if verdict == UNKNOWN else (1 - confidence) / 2),
         [*typical.evidence, *(finding for finding in findings if finding.kind not in FAULT_NAMES)],
@@ -79,7 +77,7 @@ def _read(stretch: Stretch, recording: Recording, blocked: dict[str, str]) -> _R
         rpm = 60 * spectra.shaft * stretch.hertz_per_bin
         if machine.bearing and "bearing" not in blocked:
             combs = bearing_combs(stretch, spectra, machine.bearing)
-            faults = faults_among(combs)
+            faults = faults_among(combs, spectra)
             findings += [comb.evidence(rpm / 60) for comb in faults]
             evidence = [comb.evidence(rpm / 60) for comb in combs if comb in faults or comb.margin < 1]
         findings += rotor_findings(stretch, spectra, velocity, recording)
@@ -113,6 +111,12 @@ def _verdict(combs: list[Comb], faults: list[Comb], unexplained: bool) -> tuple[
     return NO_BEARING_FAULT, min(_SURE, 1 / (1 + max(comb.margin for comb in combs) ** 3))
 
 
+def _severity(fault: Evidence) -> float:
+    if fault.kind in FAULT_NAMES:
+        return 1 - 0.5 / fault.values["times_floor"] ** 0.5
+    return _SEVERITY.get(fault.values.get("zone", ""), 0.6)
+
+
 def _representative(findings: list[Evidence], needed: float) -> Evidence:
     """The middle one in time; of velocities, the highest that persists."""
     if findings[0].kind != "velocity":
@@ -127,10 +131,10 @@ def _strongest_line(stretch: Stretch) -> Evidence:
     )
 
 
-def _summary(verdict: str, faults: list[Evidence], unchecked: bool) -> str:
+def _summary(verdict: str, faults: list[Evidence], blocked: dict[str, str]) -> str:
     if verdict in FAULT_NAMES:
         bearing = f"The bearing shows {'an' if verdict in ('inner', 'outer') else 'a'} {FAULT_NAMES[verdict]} fault."
-    elif unchecked:
+    elif "bearing" in blocked:
         bearing = "The bearing could not be checked."
     else:
         bearing = (
@@ -144,7 +148,8 @@ def _summary(verdict: str, faults: list[Evidence], unchecked: bool) -> str:
     }
     others = dict.fromkeys(wording.get(fault.kind, fault.kind) for fault in faults if fault.kind != verdict)
     if not others:
-        return bearing
+        unjudged = not faults and ("velocity" in blocked or "zone" in blocked)
+        return f"{bearing} The overall level of vibration was not judged." if unjudged else bearing
     listed = ", ".join(others)
     return (
         f"{bearing} There are also signs of {listed}."

@@ -50,10 +50,8 @@ class Shelf:
         return cls(setting, table, _fit(table, grouping))
 
     @cached_property
-    def roughness(self) -> tuple[float, float]:
-        """The range that this shelf's spectra cover, from flat (noise) to peaked."""
-        values = roughness(self.table.views["power"])
-        return float(np.quantile(values, 0.02)), float(values.max())
+    def roughest(self) -> float:
+        return float(roughness(self.table.views["power"]).max())
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorscope.dsp.spectra import DECIBELS_PER_LOG
+from rotorscope.methods.auto.envelope_views import BEARING_FEATURES
 from rotorscope.methods.auto.table import Table, speed_slopes
-from rotorscope.methods.auto.views import BEARING_FEATURES, TOTAL_WEIGHT, Views, merged_bands
-
-SHOWN_BANDS = 16
+from rotorscope.methods.auto.views import OUTLINE_BANDS, TOTAL_WEIGHT, Views, merged_bands
 
 # By view: what its levels are, and the natural log of the power ratio by which they may top the highest.
 _CHECKS = {
@@ -26,7 +25,7 @@ _CHECKS = {
 def levels(views: Views) -> Views:
     """The few features that an engineer would read off a spectrum."""
     picks = {
-        "power": lambda view: merged_bands(view, SHOWN_BANDS),
+        "power": lambda view: merged_bands(view, OUTLINE_BANDS),
         "shaft": lambda view: view[:, -1:] / TOTAL_WEIGHT,
         "impacts": lambda view: view[:, (0, 4)],
         "bearing": lambda view: view[:, ::BEARING_FEATURES],

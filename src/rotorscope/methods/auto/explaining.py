@@ -9,10 +9,13 @@ from rotorscope.evidence import Evidence
 from rotorscope.machine import FAULT_NAMES
 from rotorscope.methods.auto.bank import Bank
 from rotorscope.methods.auto.ceiling import levels
+from rotorscope.methods.auto.envelope_views import BEARING_FEATURES, CLEAR_LINES
 from rotorscope.methods.auto.table import group_means, speed_slopes
-from rotorscope.methods.auto.views import BEARING_FEATURES, CLEAR_LINES, TOTAL_WEIGHT, Views, merged_bands
+from rotorscope.methods.auto.views import TOTAL_WEIGHT, Views, merged_bands
 from rotorscope.methods.model import Card
 from rotorscope.recording import Recording
+
+_TELLING_DB = 4
 
 
 class Explainer:
@@ -42,7 +45,12 @@ class Explainer:
             evidence.append(self._shaft(views["shaft"][0, -1] / TOTAL_WEIGHT, speed, best, other, rpm))
         if rpm and recording.machine.bearing and "bearing" in views:
             evidence.append(_fault_lines(views["bearing"][0], recording.machine.bearing.fault_orders, rpm))
-        return evidence
+        # A level that is the same for both classes, and as expected, tells nothing.
+        return [
+            item
+            for item in evidence
+            if item.kind != "shaft" or max(abs(item.values["db"]), abs(item.values["usual_db"])) > _TELLING_DB
+        ]
 
     def _band(
         self, power: np.ndarray, speed: float | None, best: int, other: int, recording: Recording
@@ -80,8 +88,8 @@ class Explainer:
         labels = self.card.labels
         values = {"db": measured * DECIBELS_PER_LOG, "usual_db": expected * DECIBELS_PER_LOG, **place}
         text = (
-            f"{subject} is {values['db']:+.1f} dB against the {labels[other]} training recordings; for "
-            f"{labels[best]} it was {values['usual_db']:+.1f} dB."
+            f"{subject} is {values['db']:+z.1f} dB against the {labels[other]} training recordings; for "
+            f"{labels[best]} it was {values['usual_db']:+z.1f} dB."
         )
         return Evidence(kind, text, {name: round(float(value), 2) for name, value in values.items()})
 

@@ -14,7 +14,8 @@ from rotorscope.dsp.windows import Windows, covering_batches, longest_run
 from rotorscope.evidence import Evidence
 from rotorscope.methods.auto.bank import STRETCH, Bank
 from rotorscope.methods.auto.explaining import Explainer
-from rotorscope.methods.auto.reading import Outcome, read_windows
+from rotorscope.methods.auto.outcome import Outcome
+from rotorscope.methods.auto.reading import read_windows
 from rotorscope.methods.auto.settings import SHORTEST_WINDOW
 from rotorscope.methods.auto.weights import probabilities
 from rotorscope.methods.model import Assessment, Card, Model
@@ -37,7 +38,10 @@ class AutoModel(Model):
         starts, outcomes = [], []
         for batch, outcome in self._read(recording):
             starts.append(batch.starts)
-            means = {name: view.mean(axis=0, keepdims=True) for name, view in outcome.views.items()}
+            explained = outcome.views.keys() & {"power", "shaft", "bearing"}
+            means = {
+                name: outcome.views[name].sum(axis=0, keepdims=True) / len(batch.starts) for name in explained
+            }
             outcomes.append(replace(outcome, views=means))
         seconds = batch.samples.shape[-1] / min(recording.rate, self.card.rate)
         own, strangeness, speeds = (
@@ -77,10 +81,11 @@ class AutoModel(Model):
 
     def _resemblance(self, by_window: np.ndarray, best: int, strange: float, outcome: Outcome) -> Evidence:
         votes = int(np.count_nonzero(by_window.argmax(axis=1) == best))
+        which = "The recording is" if len(by_window) == 1 else f"{votes} of {len(by_window)} windows are"
         text = (
-            f"{votes} of {len(by_window)} window(s) are closest to {self.card.labels[best]}. The distance from "
-            f"the training data is {strange:.2f} of the limit for a familiar recording. Held out by "
-            f"{self.bank.grouping}, {outcome.accuracy:.0%} of such training recordings were named rightly."
+            f"{which} closest to {self.card.labels[best]}, at {strange:.0%} of the distance that would be "
+            f"unfamiliar. Held out by {self.bank.grouping} in training, {outcome.accuracy:.0%} of "
+            "recordings were named rightly."
         )
         values = {"windows": len(by_window), "votes": votes, "distance": round(strange, 3)}
         return Evidence("resemblance", text, values)

@@ -33,8 +33,8 @@ class Reading(NamedTuple):
     logits: np.ndarray
     distance: np.ndarray
     """To the nearest class: as a whole, or by signature if the panel has nothing else."""
-    strangeness: dict[str, np.ndarray]
-    """By judging expert: the distance to the nearest class over that expert's limit."""
+    strangeness: np.ndarray
+    """The distance to the nearest class over its limit, by whichever judging expert finds it larger."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +47,17 @@ class Panel:
     loss: float
 
     def read(self, views: Views, speed: np.ndarray) -> Reading:
-        distances = {name: expert.distances(views, speed) for name, expert in self.experts.items()}
-        logits = -np.log(np.stack(list(distances.values()), axis=-1)) @ self.weights
-        strangeness = {name: distances[name].min(axis=1) / limit for name, limit in self.limits.items()}
-        whole = distances[WHOLE if WHOLE in distances else SIGNATURE]
-        return Reading(logits - logits.mean(axis=1, keepdims=True), whole.min(axis=1), strangeness)
+        distances = np.array([expert.distances(views, speed) for expert in self.experts.values()])
+        logits = -np.log(distances.transpose(1, 2, 0)) @ self.weights
+        nearest = dict(zip(self.experts, distances.min(axis=2), strict=True))
+        strangeness = np.zeros(len(logits))
+        for name, limit in self.limits.items():
+            strangeness = np.maximum(strangeness, nearest[name] / limit)
+        return Reading(
+            logits - logits.max(axis=1, keepdims=True),
+            nearest[WHOLE if WHOLE in nearest else SIGNATURE],
+            strangeness,
+        )
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Panel:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorscope.dsp.noise import with_noise
+from rotorscope.dsp.spectra import TINY
 from rotorscope.dsp.windows import all_windows, hop_length, longest_run, window_length
 from rotorscope.machine import Machine
 from rotorscope.methods.auto.folds import Part
@@ -23,8 +24,7 @@ _SHORTEST_SECONDS = 0.09
 _MOST_WINDOWS = 2400
 _PLENTY = 200
 _OTHER_WINDOWS = 120
-_HEAVY_NOISE_WINDOWS = 240
-_NOISE_LEVELS = 2
+_HEAVY_NOISE_WINDOWS = 480
 
 
 @dataclass(frozen=True)
@@ -74,36 +74,38 @@ def describe_recordings(
         hop = max(hop_length(length, overlap), (total - length) // (most - 1))
         windows = all_windows(recording, rate=layout.rate, length=length, hop=hop).samples
         for own, setting in zip(tables, settings, strict=True):
-            chosen, level = _under(setting, layout, windows, len(parts), rng)
-            views, count = _describe(chosen, recording.machine, layout, setting), len(chosen)
-            label, speed = labels.index(recording.label or ""), np.log(recording.machine.rpm or 1)
-            source = _NOISE_LEVELS * part.source + level
-            own.append(
-                Table(views, np.full(count, label), source, np.full(count, speed), np.full(count, part.fold))
+            views = _describe(
+                _under(setting, layout, windows, len(parts), rng), recording.machine, layout, setting
             )
+            facts = (
+                labels.index(recording.label or ""),
+                part.source,
+                np.log(recording.machine.rpm or 1),
+                part.fold,
+            )
+            own.append(Table(views, *(np.full(len(views["floor"]), fact) for fact in facts)))
     return [joined(own, renumber=False) for own in tables]
 
 
 def _under(
     setting: Setting, layout: Layout, windows: np.ndarray, parts: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """One recording's windows as a setting meets them, and the noise level of each."""
-    if setting.window >= layout.window and setting == Setting(setting.window):
-        return _centred(windows[..., : setting.window]), np.zeros(len(windows), np.int64)
-    heaviest = setting.noise == NOISE_RANGES[-1]
-    count = max(2, (_HEAVY_NOISE_WINDOWS if heaviest else _OTHER_WINDOWS) // parts)
-    count = min(count, (3 if heaviest else 1) * len(windows))
-    chosen = _centred(windows[np.arange(count) * len(windows) // count, :, : setting.window])
+) -> np.ndarray:
+    """One recording's windows as a setting meets them. The rarer settings get fewer."""
+    count = len(windows)
+    if setting.noise == NOISE_RANGES[-1]:
+        count = min(max(2, _HEAVY_NOISE_WINDOWS // parts), 3 * count // 2)
+    elif setting != Setting(setting.window) or setting.window < layout.window:
+        count = min(max(2, _OTHER_WINDOWS // parts), count)
+    chosen = windows[np.arange(count) * len(windows) // count, :, : setting.window]
+    chosen -= chosen.mean(axis=-1, keepdims=True)
     if setting.noise is None:
-        return chosen, np.zeros(count, np.int64)
+        return chosen
     lowest, highest = setting.noise
     share = (rng.permutation(count) + rng.random(count)) / count
-    snr = (lowest + (highest - lowest) * share).astype(np.float32)
-    return with_noise(chosen, snr[:, None, None], rng), (share * _NOISE_LEVELS).astype(np.int64)
-
-
-def _centred(windows: np.ndarray) -> np.ndarray:
-    return windows - windows.mean(axis=-1, keepdims=True)
+    snr = (lowest + (highest - lowest) * share).astype(np.float32)[:, None, None]
+    # Background noise is steady, so a quiet second of the recording gets as much of it as a loud one.
+    power = chosen.var(axis=-1, keepdims=True) + TINY
+    return with_noise(chosen, snr + 10 * np.log10(power / power.mean(axis=0)), rng)
 
 
 def _describe(windows: np.ndarray, machine: Machine, layout: Layout, setting: Setting) -> Views:

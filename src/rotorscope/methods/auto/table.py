@@ -22,7 +22,7 @@ class Table:
     label: np.ndarray
     """Index into the model's labels."""
     source: np.ndarray
-    """Windows of one recording, at one noise level, share a number."""
+    """Windows of one recording share a number."""
     speed: np.ndarray
     """The logarithm of the stated rpm; 0 where there is none."""
     fold: np.ndarray

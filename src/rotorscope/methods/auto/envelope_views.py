@@ -1,0 +1,124 @@
+"""The views of the envelope spectrum: how, and how clearly, a window's impacts recur."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from rotorscope.dsp.orders import SLIPS, OrderSpectra
+from rotorscope.machine import Bearing
+
+CLEAR_LINES = 2.6
+"""The mean log of a fault's harmonics over the floor that marks them as there. Noise reaches 1.8."""
+BEARING_FEATURES = 6
+"""Per fault in the `bearing` view. The first is the strength of that fault's harmonics."""
+
+_HARMONICS = 4
+_LEAST_ORDERS = 24
+_SHAFT_ORDERS = np.arange(1.0, 7)
+_SIDEBANDS = np.array([-2, -1, 1, 2])
+_RECURRENCE_CELLS = np.arange(1, 160) / 10 + np.linspace(-0.05, 0.05, 7)[:, None]
+_PER_OCTAVE = 140
+_REPETITIONS = np.outer([1, 2], 2.2 * 2 ** (np.arange(2.5 * _PER_OCTAVE) / _PER_OCTAVE))
+_FAINT = 1.5
+# In bearings of 7 to 12 elements, outer-race orders lie mostly below this and inner-race orders above.
+_MIDDLE_ORDER = 4
+
+
+def highest_order(bearing: Bearing | None) -> float:
+    return _LEAST_ORDERS if bearing is None else max(_LEAST_ORDERS, _fault_places(bearing)[0].max() + 1)
+
+
+def envelope_views(spectra: Sequence[OrderSpectra], bearing: Bearing | None) -> dict[str, np.ndarray]:
+    level = np.log(1 + np.array([one.envelope for one in spectra]))
+    typical = _mean(level, 1)
+    views = {"recurrence": _at(spectra, typical, _RECURRENCE_CELLS).max(axis=1)}
+    views["impacts"], views["rhythm"] = _impacts(spectra, level, typical)
+    if bearing:
+        views["bearing"], views["signature"] = _fault_lines(spectra, level, *_fault_places(bearing))
+    return views
+
+
+def _impacts(
+    spectra: Sequence[OrderSpectra], level: np.ndarray, typical: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How impulsive the signal is, and the rate, strength and modulation of its clearest repetition."""
+    strengths, each = _mean(_at(spectra, typical, _REPETITIONS), 1), np.arange(len(spectra))
+    best = strengths.argmax(axis=1)
+    # The second harmonic of a repetition is often as strong as the first.
+    halved = np.where(best >= _PER_OCTAVE, best - _PER_OCTAVE, best)
+    best = np.where(strengths[each, halved] > 0.85 * strengths[each, best], halved, best)
+    strength, place = strengths[each, best], np.log(_REPETITIONS[0, best] / _MIDDLE_ORDER)
+    beside = _at_own(spectra, typical, _REPETITIONS.T[best, :, None] + _SIDEBANDS)
+    shaft = _at(spectra, level, _SHAFT_ORDERS)
+    knocking = _mean(shaft, 2).max(axis=1)
+    impulsiveness = np.log(np.array([one.impulsiveness for one in spectra]) + 1e-3)
+    usual_impulsiveness = _mean(impulsiveness, 1)
+    impacts = [
+        strength,
+        _mean(beside.reshape(len(spectra), -1), 1),
+        2 * np.maximum(0, strength - _FAINT) * place,
+        _mean(shaft[..., :2], 2).max(axis=1),
+        knocking,
+        _mean(level[..., 1 : int(spectra[0].stated_shaft / 4) + 2], 2).max(axis=1),
+        impulsiveness.max(axis=1),
+        usual_impulsiveness,
+    ]
+    impulsive = _above(usual_impulsiveness, 0.5, 0.12)
+    repeating = impulsive * _above(strength, 2.2, 0.2)
+    rhythm = [impulsive, repeating, repeating * np.tanh(5 * place), 0.5 * _above(knocking, 2.2, 0.3)]
+    return np.array(impacts).T, np.array(rhythm).T
+
+
+@lru_cache(maxsize=64)
+def _fault_places(bearing: Bearing) -> tuple[np.ndarray, np.ndarray]:
+    """The orders of each (harmonic, fault, slip), and each fault's two sidebands."""
+    orders = bearing.fault_orders
+    places = np.multiply.outer(np.outer(np.arange(1, _HARMONICS + 1), list(orders.values())), SLIPS[::2])
+    # A race defect is modulated by the shaft, and a ball's by the cage that carries it past the load.
+    spacing = [{"ball": 2 * orders["cage"], "cage": 0.2}.get(name, 1.0) for name in orders]
+    return places, np.outer(spacing, [-1, 1])
+
+
+def _fault_lines(
+    spectra: Sequence[OrderSpectra], level: np.ndarray, places: np.ndarray, sidebands: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    lines = _at(spectra, level, places)
+    strength = _mean(lines, 2)
+    window, fault = np.arange(len(spectra))[:, None], np.arange(len(sidebands))
+    per_row = strength.max(axis=3)
+    row = per_row.argmax(axis=1)
+    slip, best = strength[window, row, fault].argmax(axis=2), per_row.max(axis=1)
+    around = places.transpose(1, 2, 0)[fault, slip][..., None] + sidebands[:, None]
+    beside = _at_own(spectra, level, around.reshape(*slip.shape, -1))[window, row, fault]
+    features = [
+        best,
+        per_row[:, 0],
+        _mean(per_row, 1),
+        _mean(_mean(strength, 1), 2),
+        lines[window, row, 0, fault, slip],
+        _mean(beside, 2),
+    ]
+    strongest = best.max(axis=1, keepdims=True)
+    shares = np.exp(4 * (best - strongest))
+    signature = shares * (_above(strongest, CLEAR_LINES, 0.2) / shares.sum(axis=1, keepdims=True))
+    return np.array(features).transpose(1, 2, 0).reshape(len(spectra), -1), signature
+
+
+def _at(spectra: Sequence[OrderSpectra], values: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    return np.array([one.at(own, orders) for one, own in zip(spectra, values, strict=True)])
+
+
+def _at_own(spectra: Sequence[OrderSpectra], values: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """Each window's values at that window's orders."""
+    return np.array([one.at(*own) for one, *own in zip(spectra, values, orders, strict=True)])
+
+
+def _above(values: np.ndarray, threshold: float, softness: float) -> np.ndarray:
+    """How strong a fault's lines are depends on the machine. That they are there does not."""
+    return 0.5 + 0.5 * np.tanh((values - threshold) / (2 * softness))
+
+
+def _mean(values: np.ndarray, axis: int) -> np.ndarray:
+    """`np.mean` at a third of its fixed cost, which on arrays this small is most of the time."""
+    return np.add.reduce(values, axis) / values.shape[axis]
