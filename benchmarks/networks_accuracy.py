@@ -33,7 +33,7 @@ def accuracy(model, recordings, snr_db=None):
 
 def run(folder, device, case):
     method, augment, seed = case
-    training, test = split_in_time(folder, method[:3])
+    training, test = split_in_time(folder, method)
     model = train_model(training, method, TrainingOptions(seed=seed, augment=augment, device=device))
     return [*(100 * accuracy(model, test, snr_db) for snr_db in NOISE_DB), model.card.training["seconds"]]
 

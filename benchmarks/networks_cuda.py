@@ -11,7 +11,7 @@ from statistics import mean, median
 
 import numpy as np
 import torch
-from paper_files import RATE, split_in_time
+from paper_files import split_in_time
 from timing import duration, print_table
 
 from rotorscope.methods.network.designs import RBP_DSD_CNN
@@ -20,6 +20,7 @@ from rotorscope.methods.network.material import Cutting, cut_examples
 from rotorscope.networks.dsd_cnn import Depthwise
 from rotorscope.networks.encoders import fastest_encoder
 from rotorscope.networks.loop import choose_device, fit, predict
+from rotorscope.papers.cases import CWRU_RATE
 
 
 def fit_eagerly(network, encode, examples, recipe):
@@ -62,11 +63,11 @@ def main():
     arguments = parser.parse_args()
 
     device, design = choose_device(arguments.device), RBP_DSD_CNN
-    training, test = split_in_time(arguments.folder, "rbp")
+    training, test = split_in_time(arguments.folder, "rbp-dsd-cnn")
     labels = [recording.label for recording in training]
-    cutting = Cutting(RATE, design.encoding.window, design.encoding.window // 2)
+    cutting = Cutting(CWRU_RATE, design.encoding.window, design.encoding.window // 2)
     examples, tests = (cut_examples(part, labels, cutting) for part in (training, test))
-    pair = median_embedding(class_embeddings(training, RATE).values())
+    pair = median_embedding(class_embeddings(training, CWRU_RATE).values())
     encoding = replace(design.encoding, **pair._asdict())
     encode = fastest_encoder(encoding, device)
 

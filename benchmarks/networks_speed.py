@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from networks_accuracy import accuracy
-from paper_files import RATE, split_in_time
+from paper_files import split_in_time
 from timing import best_times, duration, print_table
 
 from rotorscope.datasets import simulate_recording
@@ -26,11 +26,12 @@ from rotorscope.methods.network.designs import DESIGNS
 from rotorscope.methods.network.material import Cutting, cut_examples
 from rotorscope.methods.options import TrainingOptions
 from rotorscope.methods.training import train_model
+from rotorscope.papers.cases import CWRU_RATE
 
 
 def barely_trained(method):
     """Speed does not depend on the weights."""
-    seconds = DESIGNS[method].encoding.window / RATE
+    seconds = DESIGNS[method].encoding.window / CWRU_RATE
     recordings = [simulate_recording(label, seconds=seconds) for label in ("healthy", "outer")]
     return train_model(recordings, method, TrainingOptions(epochs=1, batch_size=2, device="cpu"))
 
@@ -67,7 +68,7 @@ def cold(methods):
         np.save(Path(folder, "signal.npy"), simulate_recording("inner", seconds=10).samples)
         environment = os.environ | {"NUMBA_CACHE_DIR": folder}
         run = partial(subprocess.run, cwd=folder, env=environment, check=True, capture_output=True)
-        diagnose = f"-m rotorscope diagnose signal.npy --rate {RATE} --model model.rotor".split()
+        diagnose = f"-m rotorscope diagnose signal.npy --rate {CWRU_RATE} --model model.rotor".split()
 
         def row(method):
             barely_trained(method).save(Path(folder, "model.rotor"))
@@ -83,7 +84,7 @@ def cold(methods):
 
 def train_ours(folder):
     began = time.perf_counter()
-    recordings, test = split_in_time(folder, "rrp")
+    recordings, test = split_in_time(folder, "rrp-dcnn")
     model = train_model(recordings, "rrp-dcnn", TrainingOptions(device="cpu"))
     return time.perf_counter() - began, accuracy(model, test)
 
@@ -92,9 +93,9 @@ def train_peer(folder, target):
     began = time.perf_counter()
     from networks_peer import train_to
 
-    parts = split_in_time(folder, "rrp")
+    parts = split_in_time(folder, "rrp-dcnn")
     labels, length = [recording.label for recording in parts[0]], DESIGNS["rrp-dcnn"].encoding.window
-    cutting = Cutting(RATE, length, length // 2)
+    cutting = Cutting(CWRU_RATE, length, length // 2)
     reached, testing = train_to(target, *(cut_examples(part, labels, cutting) for part in parts))
     return time.perf_counter() - began - testing, reached
 

@@ -4,23 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from rotorscope import Recording
-from rotorscope.datasets import cwru_files
-from rotorscope.readers import read
-
-RATE = 12_000
-
-# The files' numbers, and the share of each that the paper trains on.
-PAPERS = {
-    "rrp": ((99, 107, 159, 199, 211, 260, 3007), 2 / 3),
-    "rbp": ((185, 222, 169, 209, 97, 197, 234), 0.8),
-}
+from rotorscope.papers.cases import CWRU_PROTOCOLS, cwru_recordings
 
 
-def split_in_time(folder: Path, paper: str) -> tuple[list[Recording], list[Recording]]:
-    """The start of each file to train on and the rest to test on. Each file is a class."""
-    numbers, share = PAPERS[paper]
-    parts = []
-    for file in cwru_files(numbers=numbers):
-        recording = read(folder / file.name, rate=file.rate, rpm=file.rpm, channel=file.channel)
-        parts.append(replace(recording, label=str(file.number)).split(share))
+def split_in_time(folder: Path, method: str) -> tuple[list[Recording], list[Recording]]:
+    """Of the files of the method's paper, the start of each to train on and the rest to test on."""
+    paper = "rbp-dsd-cnn" if method.startswith("rbp") else "rrp-dcnn"
+    parts = [
+        replace(recording, label=Path(recording.name).stem).split(CWRU_PROTOCOLS[paper].training_share)
+        for recording in cwru_recordings(folder, paper)
+    ]
     return [start for start, _ in parts], [rest for _, rest in parts]

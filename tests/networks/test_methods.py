@@ -19,6 +19,7 @@ from rotorscope.methods.network.material import Cutting, cut_examples, set_valid
 from rotorscope.methods.network.search import search
 from rotorscope.methods.options import TrainingOptions
 from rotorscope.methods.training import train_model
+from rotorscope.recurrence import binary_plot
 
 
 @pytest.fixture(params=["rainbow_model", "binary_model"])
@@ -143,6 +144,17 @@ def test_a_window_holds_one_and_a_half_revolutions_of_the_slowest_shaft(three_cl
 def test_options_that_cannot_work_are_refused(three_classes, options, cause):
     with pytest.raises(InputError, match=cause):
         train_model(three_classes(), "rrp-dcnn", TrainingOptions(**options))
+
+
+@pytest.mark.parametrize("radius", [{"threshold": 0.5}, {"threshold_std": 0.8}, {"recurrence_rate": 0.3}])
+def test_the_users_embedding_and_radius_make_the_plots(three_classes, radius):
+    recordings, settings = three_classes(seconds=0.1), {"dimension": 2, "delay": 3, **radius}
+    model = train_model(
+        recordings, "rbp-lw-cnn", TrainingOptions(epochs=1, window=300, overlap=0, **settings)
+    )
+    windows = windows_of(recordings[1], model)
+    (plots,) = model.encoder.run(signal=windows)
+    np.testing.assert_allclose(plots, binary_plot(windows, size=224, **settings), atol=1e-5)
 
 
 def test_a_network_that_learns_nothing_is_a_warning(cli, ringing, tmp_path):

@@ -31,5 +31,5 @@ class Architecture:
         with seeded(seed, torch.device("cpu")):
             network = resolve_name(f"{__package__}.{self.name}:{self.name}")(shape, classes, **self.arguments)
         if self.standardise:
-            network = named(standardise=StandardisePlanes(shape[0]), **dict(network.named_children()))
+            network = named(standardise=StandardisePlanes(), **dict(network.named_children()))
         return network.to(device, memory_format=torch.channels_last)

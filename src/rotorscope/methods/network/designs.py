@@ -14,9 +14,11 @@ class Design:
     recipe: Recipe
     """Its epochs are the most that are run by default."""
     windows_to_see: int
-    """Unless epochs are given, there are only as many as it takes to see this many windows."""
+    """Unless epochs are given, there are only as many as it takes to see this many windows, or a few."""
     window_range: tuple[int, int]
 
+
+LIGHT_NOISE = Noise(share=0.3, lowest_db=2, highest_db=20)
 
 RRP_DCNN = Design(
     Encoding("rainbow", window=800),
@@ -28,7 +30,7 @@ RRP_DCNN = Design(
         schedule="cosine",
         weight_decay=1e-4,
         label_smoothing=0.05,
-        noise=Noise(share=0.3, lowest_db=2, highest_db=20),
+        noise=LIGHT_NOISE,
     ),
     windows_to_see=32_000,
     window_range=(32, 32_768),
@@ -48,7 +50,14 @@ RBP_DSD_CNN_SMALL = replace(
     architecture=Architecture(
         "dsd_cnn", {"width": 24, "depth": 3, "kernel": 3, "patch": 16}, standardise=True
     ),
-    recipe=Recipe(epochs=60, batch_size=20, learning_rate=0.003, schedule="cosine", label_smoothing=0.05),
+    recipe=Recipe(
+        epochs=60,
+        batch_size=20,
+        learning_rate=0.003,
+        schedule="cosine",
+        label_smoothing=0.05,
+        noise=LIGHT_NOISE,
+    ),
     windows_to_see=24_000,
 )
 

@@ -80,10 +80,9 @@ def choose_encoding(
             f"Plots of {channels} channel(s) of {window} samples take too much memory. "
             f"Give a --window of at most {math.isqrt(MOST_PAIRS // channels)}, or fewer channels."
         )
-    if encoding.kind == "binary" and (
-        radius := _given(options, "recurrence_rate", "threshold", "threshold_std")
-    ):
-        encoding = replace(encoding, **{"recurrence_rate": None} | radius)
+    radius = _given(options, "recurrence_rate", "threshold", "threshold_std")
+    if radius and encoding.kind == "binary":
+        encoding = replace(replace(encoding, recurrence_rate=None), **radius)
     return encoding
 
 

@@ -63,7 +63,8 @@ def _search_family(
 ) -> Model | None:
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=options.seed, n_startup_trials=4))
     allowance = max(LEAST_TRIAL_SECONDS, (deadline - time.monotonic()) / TRIALS_WANTED)
-    best, lowest, trials, last_took = None, math.inf, [], 0.0
+    best, lowest, last_took = None, math.inf, 0.0
+    trials: list[dict[str, Any]] = []
     while deadline - (began := time.monotonic()) > last_took / 2:
         trial = study.ask()
         design, own_options = (
