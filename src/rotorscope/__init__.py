@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rotorscope.methods.model import Model as Model
     from rotorscope.methods.model_file import load as load
     from rotorscope.methods.network.estimator import NetworkClassifier as NetworkClassifier
+    from rotorscope.papers.reproduction import reproduce as reproduce
     from rotorscope.readers import read as read
     from rotorscope.readers.inspection import inspect as inspect
     from rotorscope.recording import Recording as Recording
@@ -43,6 +44,7 @@ _HOMES = {
     "inspect": "readers.inspection",
     "load": "methods.model_file",
     "read": "readers",
+    "reproduce": "papers.reproduction",
 }
 __all__ = list(_HOMES)
 

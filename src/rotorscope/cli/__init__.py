@@ -19,6 +19,7 @@ COMMANDS = [
     "adapt",
     "monitor",
     "encode",
+    "reproduce",
     "export",
     "data",
 ]

@@ -1,0 +1,176 @@
+"""From finished trials to results.json, report.html and the text for a terminal."""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rotorscope.files import replacing
+from rotorscope.papers.cases import Case
+from rotorscope.papers.exhibits import compared, comparison_table, with_spread
+from rotorscope.papers.experiment import Paper, Row
+from rotorscope.papers.splits import SPLITS
+from rotorscope.papers.study import Size, Study, is_heavy
+from rotorscope.papers.trials import Trial
+from rotorscope.report.page import Block, Bullets, Cell, Finding, Section, Table, write_page
+
+Plan = Mapping[tuple[str, str], Sequence[Row]]
+"""The rows of each experiment and case."""
+
+TEXT_WIDTH = 100
+READING = (
+    "The paper's protocol cuts windows first and divides them at random, so where windows overlap, test "
+    "windows share samples with training windows.",
+    "The leak-free split trains on the start of each recording and tests on its end. The machine and its "
+    "load are still the same, so this does not show how a method does on another machine.",
+    "Every figure is per window, after the last epoch. Test windows steer nothing.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction:
+    results: dict[str, Any] = field(repr=False)
+    """As in results.json."""
+    text: str = field(repr=False)
+    """The tables, for a terminal."""
+    results_path: Path
+    report_path: Path
+
+
+def conclude(
+    paper: Paper,
+    study: Study,
+    plan: Plan,
+    trials: Sequence[Trial],
+    folder: Path,
+    *,
+    quick: bool,
+    notes: list[str],
+) -> Reproduction:
+    experiments, sections = _experiments(paper, study, plan)
+    hardware = sorted({record["hardware"] for record in study.records.values()})
+    reduced = study.size != paper.full
+    size = _size_text(paper, study.size, quick, any(is_heavy(trial.method) for trial in trials))
+    if hardware:
+        size += f" Trained on: {', '.join(hardware)}."
+    finding = _finding(paper, study, experiments, " ".join([size, *notes]), reduced)
+    results = {
+        "paper": paper.setup.method,
+        "title": paper.title,
+        "summary": finding.headline,
+        "quick": quick,
+        "reduced": reduced,
+        "size": asdict(study.size),
+        "hardware": hardware,
+        "notes": [size, *notes],
+        "data": {name: _described(case) for name, case in study.cases.items()},
+        "experiments": experiments,
+        "trials": [_listed(study, trial) for trial in {trial.key: trial for trial in trials}.values()],
+    }
+    done = Reproduction(results, _as_text(finding, sections), folder / "results.json", folder / "report.html")
+    with replacing(done.results_path) as path:
+        path.write_text(json.dumps(results, indent=1, allow_nan=False), encoding="utf-8")
+    pages = [_about(paper, study, sections), *sections]
+    write_page(done.report_path, f"Reproduction of {paper.name}", finding, pages)
+    return done
+
+
+def _experiments(paper: Paper, study: Study, plan: Plan) -> tuple[dict[str, Any], list[Section]]:
+    results: dict[str, Any] = {}
+    sections = []
+    for (name, case), rows in plan.items():
+        experiment, data = paper.experiments[name], study.cases[case]
+        blocks: list[Block] = [] if name in results else [experiment.text]
+        result = results.setdefault(name, {"title": experiment.title, "figures": [], "details": {}})
+        if rows and experiment.tabulated:
+            figures = [compared(study, row) for row in rows]
+            result["figures"] += figures
+            blocks.append(comparison_table(figures, data.stand_in))
+        shown = experiment.show(study, case, rows)
+        if shown.details:
+            result["details"][case] = shown.details
+        sections.append(
+            Section(f"{experiment.title}: {data.title}", [*blocks, *shown.blocks], f"{name}-{case}")
+        )
+    return results, sections
+
+
+def _size_text(paper: Paper, size: Size, quick: bool, any_heavy: bool) -> str:
+    def effort(size: Size) -> str:
+        epochs = f"{size.epochs} epoch{'s' * (size.epochs > 1)}" if size.epochs else "the paper's epochs"
+        return f"{size.repeats} repeat{'s' * (size.repeats > 1)} of {epochs}"
+
+    if not quick:
+        return f"{'Full' if size == paper.full else 'Changed'} size: {effort(size)}."
+    text = f"Quick run, whose figures are no test of the paper's: {effort(size)}, with {paper.quick_text}."
+    if size.heavy and any_heavy:
+        text += f" {paper.heavy_text.format(effort(size.heavy))}"
+    return text
+
+
+def _finding(paper: Paper, study: Study, experiments: Mapping[str, Any], text: str, reduced: bool) -> Finding:
+    accuracies = [
+        figure
+        for experiment in experiments.values()
+        for figure in experiment["figures"]
+        if (figure["method"], figure["measure"]) == (paper.setup.method, "accuracy")
+        and all(figure[column] for column in ("paper", *SPLITS))
+    ]
+    if not accuracies:
+        return Finding(f"Some experiments of the {paper.name} paper", text)
+    main = accuracies[0]
+    case, ours, theirs = study.cases[main["data"]], main["paper_protocol"]["mean"], main["paper"]["mean"]
+    headline = (
+        f"{'At this size, ' * reduced}{paper.name} scores {ours:.2%} on {case.title}, where its paper reports "
+        f"{theirs:.2%}{' on its own data' * case.stand_in}"
+    )
+    columns = {"paper": "Paper", **SPLITS}
+    figures = [(name, f"{with_spread(main[column]).text}%") for column, name in columns.items()]
+    return Finding(headline, text, "doubt" if reduced or case.stand_in else "plain", figures)
+
+
+def _about(paper: Paper, study: Study, sections: Sequence[Section]) -> Section:
+    data = [
+        f"{case.title}. {case.origin} The paper takes {case.protocol.training} training and "
+        f"{case.protocol.test} test windows a class, of {case.protocol.window} samples, for "
+        f"{case.protocol.epochs} epochs."
+        for case in study.cases.values()
+    ]
+    contents = [[Cell(section.title, link=section.anchor)] for section in sections]
+    return Section(
+        "About this run",
+        [
+            f"The paper is \N{LEFT DOUBLE QUOTATION MARK}{paper.title}\N{RIGHT DOUBLE QUOTATION MARK}.",
+            Bullets("How to read the figures", READING),
+            Bullets("Where the paper leaves a choice", paper.departures),
+            Bullets("Data", data),
+            Table(["Experiments"], contents, half=True),
+        ],
+    )
+
+
+def _described(case: Case) -> dict[str, Any]:
+    about = {"title": case.title, "origin": case.origin, "stand_in": case.stand_in}
+    return about | {"classes": list(case.signals), "protocol": case.protocol._asdict()}
+
+
+def _listed(study: Study, trial: Trial) -> dict[str, Any]:
+    settings = {name: getattr(trial.recipe, name) for name in ("seed", "epochs", "optimizer", "batch_size")}
+    measured = {name: value for name, value in study.records[trial.key].items() if name != "windows"}
+    about = {"data": trial.case, "method": trial.method, "split": trial.split}
+    return about | settings | {"leaks_label": bool(trial.own_embeddings)} | measured
+
+
+def _as_text(finding: Finding, sections: Sequence[Section]) -> str:
+    paragraphs = []
+    for section in sections:
+        paragraphs.append(f"{section.title}\n{'-' * len(section.title)}")
+        for block in section.blocks:
+            if isinstance(block, str):
+                paragraphs.append(textwrap.fill(block, TEXT_WIDTH))
+            elif isinstance(block, Table):
+                paragraphs.append(f"{textwrap.fill(block.caption, TEXT_WIDTH)}\n{block.as_text()}")
+    paragraphs.append(textwrap.fill(f"{finding.headline}. {finding.text}", TEXT_WIDTH))
+    return "\n\n".join(paragraphs)

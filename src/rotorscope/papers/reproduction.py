@@ -1,0 +1,145 @@
+"""Running a paper's experiments."""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from rotorscope.datasets import download_cwru
+from rotorscope.errors import InputError, MissingExtraError, RotorscopeError, import_extra
+from rotorscope.files import StrPath
+from rotorscope.papers.cases import Case, cwru, paper_files
+from rotorscope.papers.experiment import Paper, Row
+from rotorscope.papers.outcome import Reproduction, conclude
+from rotorscope.papers.rbp import RBP
+from rotorscope.papers.rrp import RRP
+from rotorscope.papers.schedule import run_missing
+from rotorscope.papers.splits import require_long_enough
+from rotorscope.papers.study import Size, Study, needs_torchvision
+
+PAPERS = {paper.setup.method: paper for paper in (RRP, RBP)}
+MOST_REPEATS, MOST_EPOCHS = 1000, 100_000
+
+log = logging.getLogger(__name__)
+
+
+def reproduce(
+    paper: str,
+    out: StrPath,
+    *,
+    data: StrPath | None = None,
+    quick: bool = False,
+    repeats: int | None = None,
+    epochs: int | None = None,
+    experiments: Collection[str] = (),
+    cases: Collection[str] = (),
+    device: str | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> Reproduction:
+    """Run the experiments of `rrp-dcnn` or `rbp-dsd-cnn`, and write results.json and report.html in `out`.
+
+    `data` holds CWRU's files, or the folders cwru, gearbox and adi_rotor. Without it, the paper's CWRU files
+    are downloaded into `out`. `experiments` and `cases` narrow the run. Trainings that `out` already holds
+    are not run again.
+    """
+    (name,) = _chosen("paper", [paper], PAPERS)
+    source, folder = PAPERS[name], Path(out)
+    size = _sized(source.quick if quick else source.full, repeats, epochs)
+    experiments = _chosen("experiment", experiments, source.experiments)
+    known = dict.fromkeys(("cwru", *source.real_stand_ins, *source.simulated_stand_ins))
+    wanted = [
+        case
+        for case in _chosen("case", cases, known)
+        if any(case in source.experiments[experiment].cases for experiment in experiments)
+    ]
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: it is a file. Give a folder to write to.")
+    if data is not None and not Path(data).is_dir():
+        raise InputError(f"{data}: there is no such folder. Give the one that holds CWRU's files.")
+
+    loaded, notes = _load(source, wanted, None if data is None else Path(data), folder)
+    plan = {
+        (experiment, case): list(source.experiments[experiment].rows(case))
+        for experiment in experiments
+        for case in source.experiments[experiment].cases
+        if case in loaded
+    }
+    if not plan:
+        raise InputError(
+            " ".join([*notes, "That leaves nothing to run. Choose another --case or --experiment."])
+        )
+    notes += _drop_unavailable(plan)
+    folder.mkdir(parents=True, exist_ok=True)
+    study = Study(source.setup, size, loaded)
+    trials = [
+        trial
+        for rows in plan.values()
+        for row in rows
+        for split in row.splits
+        for trial in study.trials(row.variant, split)
+    ]
+    for note in notes:
+        log.warning("%s", note)
+    run_missing(study, trials, folder / "trials", device=device, jobs=jobs, cluster=cluster)
+    return conclude(source, study, plan, trials, folder, quick=quick, notes=notes)
+
+
+def _chosen(kind: str, given: Collection[str], known: Mapping[str, object]) -> list[str]:
+    """In the paper's order. None given means all."""
+    names = {name.lower() for name in ([given] if isinstance(given, str) else given)}
+    if unknown := sorted(names - set(known)):
+        raise InputError(f"There is no {kind} {unknown[0]!r}. Use {', '.join(known)}.")
+    return [name for name in known if name in names or not names]
+
+
+def _sized(size: Size, repeats: int | None, epochs: int | None) -> Size:
+    for name, value, most in (("repeats", repeats, MOST_REPEATS), ("epochs", epochs, MOST_EPOCHS)):
+        if value is not None and not 1 <= value <= most:
+            raise InputError(f"{name} is {value}. Give 1 to {most:,}.")
+    heavy = size.heavy and _sized(size.heavy, repeats, epochs)
+    return replace(size, repeats=repeats or size.repeats, epochs=epochs or size.epochs, heavy=heavy)
+
+
+def _load(paper: Paper, names: list[str], data: Path | None, out: Path) -> tuple[dict[str, Case], list[str]]:
+    """The cases that can be had, and a note for each that cannot."""
+    loaded, notes = {}, []
+    for name in names:
+        if name == "cwru":
+            loaded[name] = cwru(data or _downloaded(paper, out / "cwru"), paper.setup.method)
+        elif name in paper.simulated_stand_ins:
+            loaded[name] = paper.simulated_stand_ins[name]()
+        elif data and (data / name).is_dir():
+            loaded[name] = paper.real_stand_ins[name](data / name)
+        else:
+            notes.append(
+                f"The real stand-in {name} was left out. To include it, give --data a folder that holds "
+                f"cwru/ and {name}/."
+            )
+    for case in loaded.values():
+        require_long_enough(case)
+    return loaded, notes
+
+
+def _downloaded(paper: Paper, folder: Path) -> Path:
+    try:
+        download_cwru(folder, paper_files(paper.setup.method))
+    except RotorscopeError as error:
+        raise RotorscopeError(
+            f"{error}\nIf you have CWRU's files already, name their folder with --data."
+        ) from error
+    return folder
+
+
+def _drop_unavailable(plan: dict[tuple[str, str], list[Row]]) -> list[str]:
+    """Take torchvision's networks out of the plan if it is not installed, and say so."""
+    methods = dict.fromkeys(row.variant.method for rows in plan.values() for row in rows)
+    optional = [method for method in methods if needs_torchvision(method)]
+    try:
+        if optional:
+            import_extra("torchvision.models", "comparison")
+    except MissingExtraError as error:
+        for rows in plan.values():
+            rows[:] = [row for row in rows if row.variant.method not in optional]
+        return [f"The comparisons with {', '.join(optional)} were left out. {error}"]
+    return []
