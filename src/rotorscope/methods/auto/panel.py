@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotorscope.methods.auto.experts import DESIGNS, Design, Expert, fit_expert
+from rotorscope.methods.auto.experts import DESIGNS, FOR_OTHER_MACHINES, Design, Expert, fit_expert
 from rotorscope.methods.auto.folds import MOST_FOLDS
 from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, group_means, speed_slopes
 from rotorscope.methods.auto.views import Views
@@ -19,7 +19,6 @@ IMPACTS = "impacts"
 """The expert that judges whether its impacts are."""
 SIGNATURE = "signature"
 
-_LEAST_PRIOR = 1.5
 _HELD_OUT_SHARE = 0.98
 # Unless validation held out a condition, it has not seen how far a new load moves a recording. These
 # are mean squared differences of natural logs, so 1 is about 4 dB in every band.
@@ -66,12 +65,14 @@ class Panel:
 
 def fit_panel(table: Table, *, conditions_held_out: bool) -> Panel:
     """Fit each expert whose first view the table has, and weigh them by their held-out windows."""
-    designs = {name: design for name, design in DESIGNS.items() if design.needs in table.views}
+    designs = {
+        name: design for name, design in DESIGNS.items() if design.needs in table.views
+    } or FOR_OTHER_MACHINES
     experts = _fit_experts(designs, table)
     held_out, distances = _held_out_distances(designs, table)
     prior = np.array([design.prior for design in designs.values()])
     scores, labels = -np.log(distances), table.label[held_out]
-    weights = fit_weights(scores, labels, prior * max(1, _LEAST_PRIOR / prior.sum()))
+    weights = fit_weights(scores, labels, prior)
 
     usual = dict(zip(designs, np.quantile(distances.min(axis=1), _HELD_OUT_SHARE, axis=0), strict=True))
     limits = {}
