@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 from dataclasses import dataclass
+from itertools import product
 
 import pytest
 
@@ -44,3 +45,32 @@ def system_program():
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def paper_data(tmp_path_factory):
+    """Simulated files under the names that `reproduce --data` looks for."""
+    import numpy as np
+    from scipy.io import savemat
+
+    from rotorscope.datasets import simulate_recording
+    from rotorscope.papers.cases import CWRU_FILES, paper_files
+
+    root = tmp_path_factory.mktemp("paper_data")
+    (root / "cwru").mkdir()
+    for file in (file for paper in CWRU_FILES for file in paper_files(paper)):
+        recording = simulate_recording(file.label, specimen=file.number, rate=file.rate)
+        savemat(root / "cwru" / file.name, {file.channel: recording.samples})
+    stand_ins = {
+        "gearbox": product(("healthy", "broken-tooth"), [1800], ("light", "heavy")),
+        "adi_rotor": product(("healthy", "<script>console.error(1)</script>"), (1200, 600), [""]),
+    }
+    for name, rows in stand_ins.items():
+        (root / name).mkdir()
+        lines = ["file,label,rate,rpm,condition"]
+        for number, (label, rpm, condition) in enumerate(rows):
+            fault = "imbalance" if label.startswith("<") else label
+            np.save(root / name / f"{number}.npy", simulate_recording(fault, rpm=rpm, seed=number).samples)
+            lines.append(f"{number}.npy,{label},12000,{rpm},{condition}")
+        (root / name / "manifest.csv").write_text("\n".join(lines))
+    return root

@@ -123,8 +123,8 @@ def _finding(paper: Paper, study: Study, experiments: Mapping[str, Any], text: s
     main = accuracies[0]
     case, ours, theirs = study.cases[main["data"]], main["paper_protocol"]["mean"], main["paper"]["mean"]
     headline = (
-        f"{'At this size, ' * reduced}{paper.name} scores {ours:.2%} on {case.title}, where its paper reports "
-        f"{theirs:.2%}{' on its own data' * case.stand_in}"
+        f"{'At this size, ' * reduced}{paper.name} scores {ours:.2%} on {case.title}, where its paper "
+        f"reports {theirs:.2%}{' on its own data' * case.stand_in}"
     )
     columns = {"paper": "Paper", **SPLITS}
     figures = [(name, f"{with_spread(main[column]).text}%") for column, name in columns.items()]

@@ -133,7 +133,7 @@ def _range_test(study: Study, case: str, rows: Sequence[Row]) -> Shown:
     figure = figures.curves(
         {"loss": (rates, smooth)}, "Learning rate", "Loss, smoothed", log_x=True, log_y=True
     )
-    text = f"The loss is lowest at a learning rate of {lowest:.2g}. A good initial rate lies somewhat below that."
+    text = f"The loss is lowest at a learning rate of {lowest:.2g}. A good rate is somewhat lower."
     return Shown([text, Picture("Loss against learning rate", figure)], {"lowest_loss_at": lowest})
 
 
@@ -204,12 +204,14 @@ def _leak_rows(case: str) -> list[Row]:
 
 RBP = Paper(
     name="RBP-DSD-CNN",
-    title="Intelligent Fault Diagnosis Method for Rotating Machinery Based on Recurrence Binary Plot and DSD-CNN",
+    title="Intelligent Fault Diagnosis Method for Rotating Machinery Based on Recurrence Binary Plot "
+    "and DSD-CNN",
     setup=Setup(METHOD, Recipe(0, batch_size=20, schedule="plateau", noise=None), (FEATURE_LAYER,), NOISE_DB),
     full=Size(repeats=10),
     quick=Size(2, epochs=5, share=0.15, image=64, width=24, heavy=Size(1, epochs=1, share=0.04, image=32)),
     quick_text="15% of the windows, plots of 64 pixels instead of 224, and a DSD-CNN a quarter as wide",
-    heavy_text="torchvision's networks get {} on 4% of the windows at 32 pixels, which only shows that they run.",
+    heavy_text="torchvision's networks get {} on 4% of the windows at 32 pixels, which only shows "
+    "that they run.",
     real_stand_ins={"gearbox": cases.gearbox},
     simulated_stand_ins={"simulated-gears": cases.simulated_gears},
     experiments={
