@@ -45,10 +45,13 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     log = logging.getLogger("rotorscope")
-    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         build_app()(arguments, prog_name="rotorscope")
     except (RotorscopeError, OSError) as error:
         print_error(error)
         sys.exit(BAD_INPUT)
+    finally:
+        log.removeHandler(handler)

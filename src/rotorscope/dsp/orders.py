@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rotorscope.dsp.envelope import band_envelopes
+from rotorscope.dsp.envelope import band_envelopes, over_floor
 from rotorscope.dsp.spectra import PADDING, line_power, local_floor, nearest, padded_bins
 from rotorscope.dsp.speed import SPEED_RANGE, corrected_shafts
 
@@ -45,6 +45,11 @@ def shaft_bins(hertz: float, seconds: float) -> float:
     return hertz * seconds * PADDING
 
 
+def envelope_over_floor(power: np.ndarray, shaft: float) -> np.ndarray:
+    """The floor spans three orders, so that the broad humps of a slipping ball stand above it."""
+    return over_floor(power, max(_FEWEST_FLOOR_BINS, int(3 * shaft)))
+
+
 def order_spectra(
     spectrum: np.ndarray, shaft: float, orders: float, *, correct: bool = True, average: bool = False
 ) -> list[OrderSpectra]:
@@ -64,7 +69,7 @@ def order_spectra(
     if average:
         lines, power, impulsiveness = (part.mean(axis=0)[None] for part in (lines, power, impulsiveness))
     floor = local_floor(lines, max(_FEWEST_FLOOR_BINS, int(2 * shaft)))
-    envelope = power / local_floor(power, max(_FEWEST_FLOOR_BINS, int(3 * shaft)))
+    envelope = envelope_over_floor(power, shaft)
     shafts, channels = [shaft] * len(lines), lines.shape[1]
     if correct:
         shafts = corrected_shafts(

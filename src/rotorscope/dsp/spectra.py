@@ -45,7 +45,9 @@ def line_power(spectrum: np.ndarray, bins: int) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _hann(length: int) -> np.ndarray:
-    return (1 - np.cos(2 * np.pi * np.arange(length) / length)).astype(np.float32)
+    # The spectrum was scaled up for what its taper removed, which is where this window is 0 anyway.
+    gain = np.sqrt(1 - 5 / 8 * _TAPERED_SHARE)
+    return (gain * (1 - np.cos(2 * np.pi * np.arange(length) / length))).astype(np.float32)
 
 
 def local_floor(power: np.ndarray, width: int) -> np.ndarray:

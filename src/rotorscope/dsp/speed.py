@@ -39,9 +39,10 @@ def corrected_shafts(stated: float, lines: np.ndarray, envelope: np.ndarray) -> 
     miss = (position / uncertainty)[:, None] - (harmonic * np.float32(stated) / uncertainty)[
         :, None
     ] * _FACTORS
-    weights = (window == np.arange(count)[:, None]) * ((height - 1) / np.sqrt(harmonic))
-    support = weights @ np.exp(-0.5 * np.minimum(miss * miss, 40))
-    best = (support + _PRIOR).argmax(axis=1)
-    return stated * np.where(support[np.arange(count), best] > _LEAST_SUPPORT, _FACTORS[best], 1).astype(
-        np.float64
-    )
+    fits, own = np.exp(-0.5 * np.minimum(miss * miss, 40)), window == np.arange(count)[:, None]
+    weights = (height - 1) / np.sqrt(harmonic)
+    best = ((own * weights) @ fits + _PRIOR).argmax(axis=1)
+    # But for the shaft's own tone, a lone line may as well be a bearing's, however strong it is.
+    votes = np.where(harmonic + kind > 1, np.minimum(weights, 0.9 * _LEAST_SUPPORT), weights)
+    support = (own * votes * fits.T[best]).sum(axis=1)
+    return stated * np.where(support > _LEAST_SUPPORT, _FACTORS[best], 1).astype(np.float64)

@@ -13,6 +13,10 @@ from rotorscope.recording import BLOCK_VALUES, Recording
 
 MINIMUM_REVOLUTIONS = 1.5
 
+_FEWEST_SAMPLES = 8
+_SHORTEST_SECONDS = 0.05
+_ALWAYS_ENOUGH = 1024
+
 
 class Windows(NamedTuple):
     starts: np.ndarray
@@ -53,12 +57,24 @@ def window_batches(recording: Recording, *, rate: float, length: int, hop: int) 
             spent = min(done * hop - passed, pending.shape[1])
             pending, passed = pending[:, spent:], passed + spent
     if not found:
-        longest = max(run.duration for run in recording.runs())
-        raise InputError(
-            f"{recording.name}: too short. It holds {longest:.4g} s of unbroken signal, and one window needs "
-            f"{length / rate:.4g} s ({length} samples at {rate:g} Hz). Record for longer, or train with a "
-            "shorter --window."
+        raise _too_short(recording, rate, length, "Record for longer, or train with a shorter --window.")
+
+
+def require_length(recording: Recording, rate: float, length: int | None = None) -> None:
+    """Refuse a recording with less than `length` unbroken samples; by default, too few for any spectrum."""
+    needed = length or max(_FEWEST_SAMPLES, min(round(_SHORTEST_SECONDS * rate), _ALWAYS_ENOUGH))
+    if longest_run(recording, rate) < needed:
+        raise _too_short(
+            recording, rate, needed, f"Record for longer{', or use a shorter --window' * bool(length)}."
         )
+
+
+def _too_short(recording: Recording, rate: float, length: int, remedy: str) -> InputError:
+    longest = max(run.duration for run in recording.runs())
+    return InputError(
+        f"{recording.name}: too short. It holds {longest:.4g} s of unbroken signal, and one window needs "
+        f"{length / rate:.4g} s ({length} samples at {rate:g} Hz). {remedy}"
+    )
 
 
 def longest_run(recording: Recording, rate: float) -> int:

@@ -46,9 +46,9 @@ def _spelled(label: str, card: Card) -> str:
 def _known_healthy(card: Card, recordings: list[Recording]) -> list[Recording]:
     for recording in recordings:
         if recording.label != card.healthy:
+            state = f"labelled {recording.label!r}" if recording.label else "not labelled"
             raise InputError(
-                f"{recording.name}: it is {f'labelled {recording.label!r}' if recording.label else 'not labelled'}, "
-                f"and a healthy-only model takes whatever it is given for normal. Label it {card.healthy!r} if you "
-                "know that it is, or leave it out."
+                f"{recording.name}: it is {state}, and a healthy-only model takes whatever it is given for "
+                f"normal. Label it {card.healthy!r} if you know that it is, or leave it out."
             )
     return recordings

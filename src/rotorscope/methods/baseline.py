@@ -8,13 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from rotorscope.dsp.envelope import band_envelopes
+from rotorscope.dsp.envelope import band_envelopes, over_floor
 from rotorscope.dsp.spectra import (
     DECIBELS_PER_LOG,
     PADDING,
     TINY,
     band_means,
-    local_floor,
     padded_bins,
     power_of,
     running_total,
@@ -90,8 +89,8 @@ class BaselineModel(Model):
         evidence = self._changes(recording, rises[typical], levels[typical] - usual, limit - usual)
         if fall[typical] > 1:
             text = (
-                f"The vibration is {fall[typical] * FALL_DB:.0f} dB below its lowest healthy level. The machine "
-                "may be stopped, or the sensor loose."
+                f"The vibration is {fall[typical] * FALL_DB:.0f} dB below its lowest healthy level. The "
+                "machine may be stopped, or the sensor loose."
             )
             evidence.insert(0, Evidence("level", text, {"db": round(float(-fall[typical] * FALL_DB), 1)}))
         healthy = 1 / (1 + scores[:, None].astype(np.float64) ** 8)
@@ -114,8 +113,8 @@ class BaselineModel(Model):
                 kind, subject = "band", f"From {values['low_hz']:.0f} to {values['high_hz']:.0f} Hz the level"
             name = recording.channel_names[channel]
             text = (
-                f"{subject}{f' on channel {name}' if len(rises) > 1 else ''} is {values['db']:+.1f} dB against "
-                f"the baseline; the limit is {values['limit_db']:+.1f} dB."
+                f"{subject}{f' on channel {name}' if len(rises) > 1 else ''} is {values['db']:+.1f} dB "
+                f"against the baseline; the limit is {values['limit_db']:+.1f} dB."
             )
             rounded = {key: round(float(value), 1) for key, value in values.items()}
             evidence.append(Evidence(kind, text, rounded | {"channel": name}))
@@ -129,17 +128,20 @@ class BaselineModel(Model):
             gaps = np.log(rpm) - self.speeds
             beyond = gaps[np.abs(gaps).argmin()]
             near = np.abs(gaps) <= abs(beyond) + _SAME_SPEED
-            if abs(beyond) > _SAME_SPEED and gaps.min() < 0 < gaps.max():
-                near = (gaps <= gaps[gaps > 0].min() + _SAME_SPEED) & (
-                    gaps >= gaps[gaps < 0].max() - _SAME_SPEED
-                )
         key = np.packbits(near).tobytes()
         if key not in self._ranges:
             ranges = np.quantile(self.levels[near], [1 - _HEALTHY_SHARE, 0.5, _HEALTHY_SHARE], axis=0)
             ranges[2, :, -1] = np.maximum(ranges[2, :, -1], _NOISE_LINE_DB)
             self._ranges[key] = ranges
-        room = np.array([min(beyond, 0), 0, max(beyond, 0)]) * _DB_PER_LOG_SPEED
-        return self._ranges[key] + room[:, None, None]
+        ranges = self._ranges[key]
+        if abs(beyond) < _SAME_SPEED / 2:
+            return ranges
+        # At another speed each tone has moved, to a band where there may have been none.
+        centres = np.log(self.edges[1:-1])
+        reach = np.abs(centres[:, None] - beyond / 2 - centres) <= abs(beyond) / 2 + 0.1
+        ranges = ranges + np.array([min(beyond, 0), 0, max(beyond, 0)])[:, None, None] * _DB_PER_LOG_SPEED
+        ranges[2, :, :-1] = np.where(reach, ranges[2, :, None, :-1], -np.inf).max(axis=-1)
+        return ranges
 
     def _read(self, recording: Recording) -> Iterator[tuple[Windows, np.ndarray]]:
         rate = min(recording.rate, self.card.rate)
@@ -170,7 +172,7 @@ class BaselineModel(Model):
 
 
 def train_baseline(recordings: Sequence[Recording], card: Card, options: TrainingOptions) -> BaselineModel:
-    window = options.window or base_window(recordings, card.rate)
+    window = base_window(recordings, card.rate, options.window)
     resolution, highest = card.rate / window, USABLE_SHARE * card.rate / 2
     edges = [2 * resolution]
     while len(edges) < 3 or edges[-1] < highest:
@@ -194,7 +196,7 @@ def _levels(windows: np.ndarray, rate: float, edges: np.ndarray) -> np.ndarray:
         )
         levels = np.where(resolved, np.minimum(np.sort(by_frame, axis=2)[:, :, _FRAMES // 2], levels), levels)
     envelope = band_envelopes(spectrum, max(8, padded_bins(spectrum) // 8)).power
-    line = (envelope / local_floor(envelope, 64))[..., 3 * PADDING :].max(axis=(2, 3))
+    line = over_floor(envelope, 64)[..., 3 * PADDING :].max(axis=(2, 3))
     return (DECIBELS_PER_LOG * np.log(np.dstack([levels, line]) + TINY)).astype(np.float32)
 
 

@@ -45,7 +45,8 @@ def gear_findings(
             signs.append(f"impacts recur once a turn, {10**impacts:.0f} times above the envelope's floor")
         if signs:
             spacing = turn * stretch.hertz_per_bin
-            text = f"Suspected fault of the gear with {count} teeth, which turns at {spacing:.2f} Hz: {'; '.join(signs)}."
+            subject = f"Suspected fault of the gear with {count} teeth, which turns at {spacing:.2f} Hz"
+            text = f"{subject}: {'; '.join(signs)}."
             values = {
                 "teeth": count,
                 "mesh_hz": round(hertz, 2),

@@ -43,8 +43,8 @@ def rotor_findings(
     if distinct[channel, 0] and (overwhelming or (calibrated and level > rough and share > _DOMINANT)):
         amount = f", {level:.1f} mm/s RMS" if calibrated else ""
         text = (
-            f"Suspected imbalance: the shaft frequency ({shaft:.1f} Hz) holds {min(share, 1):.0%} of the velocity's "
-            f"power{amount}. A bent shaft looks alike."
+            f"Suspected imbalance: the shaft frequency ({shaft:.1f} Hz) holds {min(share, 1):.0%} of the "
+            f"velocity's power{amount}. A bent shaft looks alike."
         )
         findings.append(
             Evidence("imbalance", text, {"hz": round(shaft, 2), "share": round(float(min(share, 1)), 3)})
@@ -55,7 +55,8 @@ def rotor_findings(
     if distinct[channel, 1] and ratio > 0.6 and lines[channel, :3].sum() > 0.8 * total[channel]:
         text = (
             f"Suspected misalignment: the velocity at twice the shaft frequency ({2 * shaft:.1f} Hz) is "
-            f"{ratio:.1f} times that at the shaft frequency. On a two-pole motor, an electrical fault looks alike."
+            f"{ratio:.1f} times that at the shaft frequency. On a two-pole motor, an electrical "
+            "fault looks alike."
         )
         findings.append(Evidence("misalignment", text, {"hz": round(2 * shaft, 2), "ratio": round(ratio, 2)}))
 
@@ -67,8 +68,8 @@ def rotor_findings(
     if loose.any():
         channel = int((high * loose).argmax())
         text = (
-            f"Suspected looseness: {high[channel]} of the shaft's harmonics from 3 to 10 ({shaft:.1f} Hz apart) "
-            f"are strong{', with half orders between them' if halves[channel] else ''}."
+            f"Suspected looseness: {high[channel]} of the shaft's harmonics from 3 to 10 "
+            f"({shaft:.1f} Hz apart) are strong{', with half orders between' if halves[channel] else ''}."
         )
         findings.append(Evidence("looseness", text, {"hz": round(shaft, 2), "harmonics": int(high[channel])}))
     return findings

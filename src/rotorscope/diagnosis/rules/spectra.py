@@ -7,11 +7,8 @@ import numpy as np
 
 from rotorscope.dsp.orders import OrderSpectra, order_spectra, shaft_bins
 from rotorscope.dsp.spectra import PADDING, line_power, padded_bins, spectrum_of
-from rotorscope.dsp.windows import all_windows, longest_run, window_length
-from rotorscope.errors import InputError
+from rotorscope.dsp.windows import all_windows, longest_run, require_length, window_length
 from rotorscope.recording import BLOCK_VALUES, Recording
-
-FEWEST_SAMPLES = 16
 
 _WINDOW_SECONDS = 2
 _WINDOW_REVOLUTIONS = 60
@@ -29,6 +26,8 @@ class Stretch:
     """(channels, bins): the mean square of a tone at each frequency."""
     orders: OrderSpectra | None
     """None without rpm."""
+    spectrum: np.ndarray
+    """Complex: (windows, channels, bins)."""
 
     @property
     def averages(self) -> float:
@@ -50,11 +49,7 @@ class Stretch:
 def stretches(recording: Recording, highest_order: float) -> Iterator[Stretch]:
     """The recording in consecutive stretches, each long enough to average and short enough to be steady."""
     rate, rpm, available = recording.rate, recording.machine.rpm, longest_run(recording, recording.rate)
-    if available < FEWEST_SAMPLES:
-        raise InputError(
-            f"{recording.name}: too short. It holds {available} unbroken samples, and a spectrum needs "
-            f"{FEWEST_SAMPLES}. Record for longer."
-        )
+    require_length(recording, rate)
     wanted = window_length(
         max(256, round(_WINDOW_SECONDS * rate)), rate, rpm, revolutions=_WINDOW_REVOLUTIONS
     )
@@ -78,4 +73,4 @@ def _stretch(part: Recording, windows: np.ndarray, highest_order: float) -> Stre
             spectrum, shaft_bins(part.machine.rpm / 60, seconds), highest_order, average=True
         )
     lines = line_power(spectrum, padded_bins(spectrum)).mean(axis=0)
-    return Stretch(part.offset, part.offset + part.duration, seconds, lines, orders)
+    return Stretch(part.offset, part.offset + part.duration, seconds, lines, orders, spectrum)

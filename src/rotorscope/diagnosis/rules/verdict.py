@@ -7,12 +7,13 @@ from statistics import median
 import numpy as np
 
 from rotorscope.diagnosis.result import NO_BEARING_FAULT, Diagnosis, Moment
-from rotorscope.diagnosis.rules.bearing import HARMONICS, IMPULSIVE, Comb, bearing_combs, faults_among
+from rotorscope.diagnosis.rules.bearing import HARMONICS, IMPULSIVE, Comb, examine_bearing
 from rotorscope.diagnosis.rules.coverage import obstacles
 from rotorscope.diagnosis.rules.gear import gear_findings
 from rotorscope.diagnosis.rules.rotor import rotor_findings
 from rotorscope.diagnosis.rules.spectra import Stretch, stretches
 from rotorscope.diagnosis.rules.velocity import is_fault, velocity_finding, velocity_lines
+from rotorscope.dsp.envelope import BANDS
 from rotorscope.evidence import Evidence
 from rotorscope.machine import FAULT_NAMES
 from rotorscope.methods.training import UNKNOWN
@@ -76,24 +77,22 @@ def _read(stretch: Stretch, recording: Recording, blocked: dict[str, str]) -> _R
     if spectra and "rotor" not in blocked:
         rpm = 60 * spectra.shaft * stretch.hertz_per_bin
         if machine.bearing and "bearing" not in blocked:
-            combs = bearing_combs(stretch, spectra, machine.bearing)
-            faults = faults_among(combs, spectra)
+            combs, faults = examine_bearing(stretch, spectra, machine.bearing)
             findings += [comb.evidence(rpm / 60) for comb in faults]
             evidence = [comb.evidence(rpm / 60) for comb in combs if comb in faults or comb.margin < 1]
         findings += rotor_findings(stretch, spectra, velocity, recording)
         if "gear" not in blocked:
             explained = bool(faults) or any(finding.kind == "looseness" for finding in findings)
             findings += gear_findings(stretch, spectra, machine.teeth, impacts_explained=explained)
-    impacts = (
-        float(spectra.impulsiveness[0 :: len(spectra.impulsiveness) // len(velocity)].max()) if spectra else 1
-    )
+    impacts = float(spectra.impulsiveness[::BANDS].max()) if spectra else 1
     unexplained = (
         impacts > IMPULSIVE and not faults and not any(f.kind in ("gear", "looseness") for f in findings)
     )
     if combs and unexplained:
         text = (
-            f"The signal holds impacts (impulsiveness {impacts:.1f}, where plain noise has 1) with no rhythm that "
-            "fits this bearing. A damaged rolling element, a wrong rpm or geometry, or knocks from outside do that."
+            f"The signal holds impacts (impulsiveness {impacts:.1f}, where plain noise has 1) with no rhythm "
+            "that fits this bearing. A damaged rolling element, a wrong rpm or geometry, or knocks from "
+            "outside do that."
         )
         evidence.insert(0, Evidence("impacts", text, {"impulsiveness": round(impacts, 1)}))
     if "velocity" not in blocked:
@@ -133,7 +132,8 @@ def _strongest_line(stretch: Stretch) -> Evidence:
 
 def _summary(verdict: str, faults: list[Evidence], blocked: dict[str, str]) -> str:
     if verdict in FAULT_NAMES:
-        bearing = f"The bearing shows {'an' if verdict in ('inner', 'outer') else 'a'} {FAULT_NAMES[verdict]} fault."
+        article = "an" if verdict in ("inner", "outer") else "a"
+        bearing = f"The bearing shows {article} {FAULT_NAMES[verdict]} fault."
     elif "bearing" in blocked:
         bearing = "The bearing could not be checked."
     else:

@@ -59,8 +59,8 @@ def with_unlabelled(model: AutoModel, recordings: Sequence[Recording]) -> AutoMo
     shares = np.unique(guesses, return_counts=True)[1] / len(guesses)
     if 1 / np.sum(shares**2) < _LEAST_MIX * len(labels) or shares.max() > 0.75:
         note = (
-            "The unlabelled recordings seem to be mostly of one class, so what is new about the machine cannot "
-            "be told from what is wrong with it. They changed nothing. Label some of them."
+            "The unlabelled recordings seem to be mostly of one class, so what is new about the machine "
+            "cannot be told from what is wrong with it. They changed nothing. Label some of them."
         )
         return _noted(model, note)
     parts = [Part(replace(one, label=guesses[index]), 0, index) for index, one in enumerate(recordings)]
@@ -71,25 +71,29 @@ def with_unlabelled(model: AutoModel, recordings: Sequence[Recording]) -> AutoMo
         copies = [_moved_copies(shelf.table, new, classes, by_class=False) for shelf, new in pairs]
         return replace(model, bank=_rebuilt(model.bank, copies).knowing(recordings))
 
+    # If every class seems to be there, those nearest to healthy are healthy. If not, they may be a fault.
+    complete = len(shares) == len(labels)
+    suspects = [
+        one
+        for one, guess in zip(recordings, guesses, strict=True)
+        if not (guess == model.card.healthy if complete else _reads_healthy(model, one))
+    ]
     note = f"Adapted with {len(recordings)} unlabelled recording(s)."
     for classes in (np.arange(len(labels)), np.flatnonzero(np.array(labels) != model.card.healthy)):
         adapted = moving(classes)
-        if not any(_turned_healthy(model, adapted, recording) for recording in recordings):
+        if not any(_reads_healthy(adapted, one) for one in suspects):
             return _noted(adapted, note)
     return _noted(
         model, "Adapting would have made a suspect recording read as healthy, so nothing was changed."
     )
 
 
-def _turned_healthy(before: AutoModel, after: AutoModel, recording: Recording) -> bool:
-    def reads_healthy(model: AutoModel) -> bool:
-        assessment = model.assess(recording)
-        return (
-            not assessment.unfamiliar
-            and model.card.labels[assessment.probabilities.argmax()] == model.card.healthy
-        )
-
-    return reads_healthy(after) and not reads_healthy(before)
+def _reads_healthy(model: AutoModel, recording: Recording) -> bool:
+    assessment = model.assess(recording)
+    return (
+        not assessment.unfamiliar
+        and model.card.labels[assessment.probabilities.argmax()] == model.card.healthy
+    )
 
 
 def _noted(model: AutoModel, note: str) -> AutoModel:
@@ -104,8 +108,8 @@ def _conformed(model: AutoModel, recordings: Sequence[Recording]) -> list[Record
     for recording in recordings:
         if recording.rate < model.card.rate * 0.999:
             raise InputError(
-                f"{recording.name}: its rate of {recording.rate:g} Hz is below the model's {model.card.rate:g} Hz. "
-                "Train a new model on the old and the new recordings together, which uses the band they share."
+                f"{recording.name}: its rate of {recording.rate:g} Hz is below the model's "
+                f"{model.card.rate:g} Hz. Train a new model on the old and the new recordings together."
             )
         if used["rpm"] and recording.machine.rpm is None:
             raise InputError(
@@ -134,28 +138,30 @@ def _moved_copies(old: Table, new: Table, classes: np.ndarray, *, by_class: bool
     old = old.take(np.flatnonzero(old.fold != NEVER_HELD_OUT))
     slopes = speed_slopes(old)
     met = np.intersect1d(old.label, new.label)
-    shifts = {
-        label: _shift(old.take(old.label == label), new.take(new.label == label), slopes) for label in met
-    }
-    if not shifts:
+    if not len(met):
         return []
-    weights = [1 if by_class else np.count_nonzero(new.label == label) for label in met]
+    # Guessed labels are too often wrong to pair rows by. They only say which classes are there.
+    groups = [[label] for label in met] if by_class else [met]
+    shifts = [
+        _shift(*(own.take(np.isin(own.label, group)) for own in (old, new)), slopes) for group in groups
+    ]
     shared = {
-        name: np.average([shift[name] for shift in shifts.values()], axis=0, weights=weights)
+        name: np.mean([shift[name] for shift in shifts], axis=0)
         for name in _OF_THE_PLACE
         if name in old.views
     }
+    own_shifts = dict(zip(met, shifts, strict=True)) if by_class else {}
     copies = []
     for label in classes:
         rows = old.take(old.label == label)
-        shift = shifts[label] if by_class and label in shifts else shared
+        shift = own_shifts.get(label, shared)
         views = {name: (view + shift.get(name, 0)).astype(np.float32) for name, view in rows.views.items()}
         copies.append(replace(rows, views=views, fold=np.full(len(rows), NEVER_HELD_OUT)))
     return copies
 
 
 def _shift(old: Table, new: Table, slopes: Views) -> Views:
-    """The mean difference from the old rows of one class to the new, each against the nearest old speed."""
+    """The mean difference from the old rows to the new, each against the nearest old speed."""
     gaps = np.abs(new.speed[:, None] - old.speed)
     near = gaps <= gaps.min(axis=1, keepdims=True) + _SAME_SPEED
     weights = (near / near.sum(axis=1, keepdims=True)).mean(axis=0)

@@ -50,8 +50,10 @@ class Shelf:
         return cls(setting, table, _fit(table, grouping))
 
     @cached_property
-    def roughest(self) -> float:
-        return float(roughness(self.table.views["power"]).max())
+    def roughness(self) -> tuple[float, float]:
+        """The lowest and the highest among its windows."""
+        values = roughness(self.table.views["power"])
+        return float(values.min()), float(values.max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +102,11 @@ class Bank:
     @cached_property
     def lowest_floor(self) -> np.ndarray:
         return self.base.table.views["floor"].mean(axis=1).min(axis=0)
+
+    @cached_property
+    def faults_met(self) -> np.ndarray:
+        """For each bearing fault, whether its lines were the clearest in any training window."""
+        return (self.base.table.views["signature"] > 0.25).any(axis=0)
 
     @property
     def narrow(self) -> Shelf:

@@ -15,10 +15,10 @@ from rotorscope.methods.auto.views import OUTLINE_BANDS, TOTAL_WEIGHT, Views, me
 
 # By view: what its levels are, and the natural log of the power ratio by which they may top the highest.
 _CHECKS = {
-    "power": ("the level of a frequency band", 3.0),
-    "shaft": ("the level at the shaft frequency", 2.3),
-    "impacts": ("the strength of regular impacts", 1.0),
-    "bearing": ("the strength of a bearing fault's lines", 1.0),
+    "power": ("The level of a frequency band", 3.0),
+    "shaft": ("The level at the shaft frequency", 2.3),
+    "impacts": ("The strength of regular impacts", 1.0),
+    "bearing": ("The strength of a bearing fault's lines", 1.0),
 }
 
 
@@ -57,5 +57,6 @@ class Ceiling:
             excess = float(np.sort(over)[len(over) // 2])
             if excess / (margin * allowance) > worst:
                 worst = excess / (margin * allowance)
-                sentence = f"{subject.capitalize()} is {excess * DECIBELS_PER_LOG:.0f} dB above any healthy training recording."
+                decibels = excess * DECIBELS_PER_LOG
+                sentence = f"{subject} is {decibels:.0f} dB above any healthy training recording."
         return sentence

@@ -33,7 +33,7 @@ def envelope_views(spectra: Sequence[OrderSpectra], bearing: Bearing | None) -> 
     level = np.log(1 + np.array([one.envelope for one in spectra]))
     typical = _mean(level, 1)
     views = {"recurrence": _at(spectra, typical, _RECURRENCE_CELLS).max(axis=1)}
-    views["impacts"], views["rhythm"] = _impacts(spectra, level, typical)
+    views |= _impacts(spectra, level, typical)
     if bearing:
         views["bearing"], views["signature"] = _fault_lines(spectra, level, *_fault_places(bearing))
     return views
@@ -41,7 +41,7 @@ def envelope_views(spectra: Sequence[OrderSpectra], bearing: Bearing | None) -> 
 
 def _impacts(
     spectra: Sequence[OrderSpectra], level: np.ndarray, typical: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> dict[str, np.ndarray]:
     """How impulsive the signal is, and the rate, strength and modulation of its clearest repetition."""
     strengths, each = _mean(_at(spectra, typical, _REPETITIONS), 1), np.arange(len(spectra))
     best = strengths.argmax(axis=1)
@@ -66,8 +66,13 @@ def _impacts(
     ]
     impulsive = _above(usual_impulsiveness, 0.5, 0.12)
     repeating = impulsive * _above(strength, 2.2, 0.2)
-    rhythm = [impulsive, repeating, repeating * np.tanh(5 * place), 0.5 * _above(knocking, 2.2, 0.3)]
-    return np.array(impacts).T, np.array(rhythm).T
+    rhythm = [impulsive, 0.5 * _above(knocking, 2.2, 0.3)]
+    columns = {
+        "impacts": impacts,
+        "rhythm": rhythm,
+        "repetition": [repeating, repeating * np.tanh(5 * place)],
+    }
+    return {name: np.array(own).T for name, own in columns.items()}
 
 
 @lru_cache(maxsize=64)

@@ -37,7 +37,7 @@ DESIGNS = {
     "impacts": Design({"impacts": 1, "bearing": 1}, 0.6, False, 0.5),
 }
 # On the machine that was trained, its yes-or-no features only drown out the finer ones.
-FOR_OTHER_MACHINES = {"signature": Design({"rhythm": 1, "signature": 2}, 1, False, 1.5)}
+FOR_OTHER_MACHINES = {"signature": Design({"rhythm": 1, "repetition": 1, "signature": 2}, 1, False, 1.5)}
 
 
 @dataclass(frozen=True, eq=False)

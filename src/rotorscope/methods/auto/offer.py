@@ -46,8 +46,8 @@ def within_bands(bank: Bank, available: Available, bands: int, name: str) -> tup
     top, whole = bank.layout.edges[bands], bank.layout.bandwidth
     if bands < min(_FEWEST_BANDS, bank.layout.bands // 4):
         raise InputError(
-            f"{name}: it reaches only about {top:.3g} Hz, too little of the model's {whole:.0f} Hz. Record at "
-            "a higher rate, or train at this one."
+            f"{name}: it reaches only about {top:.3g} Hz, too little of the model's {whole:.0f} Hz. "
+            "Record at a higher rate, or train at this one."
         )
     wide = top >= _LEAST_SHARE_FOR_ENVELOPE * whole
     views = available.views - {"orders"} if wide else available.views & {*IN_HERTZ, "shaft"}

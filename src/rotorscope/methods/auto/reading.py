@@ -11,11 +11,11 @@ from rotorscope.methods.auto.outcome import Outcome
 from rotorscope.methods.auto.panel import WHOLE, Reading
 from rotorscope.methods.auto.settings import NARROW_SHARE, NOISE_RANGES
 from rotorscope.methods.auto.transfer import FOREIGN, by_impacts_alone, is_stated_otherwise
+from rotorscope.methods.auto.unheard import is_unheard_of
 from rotorscope.methods.auto.views import Views, describe, roughness
 from rotorscope.recording import Recording
 
 _MUCH_CLOSER = 0.5
-_BARELY_ROUGH = 1.45
 _JUST_UNFAMILIAR = 1.01
 # Every limit widens by this share for each e-fold of speed beyond those that were trained.
 _PER_LOG_SPEED = 3.0
@@ -49,9 +49,10 @@ def read_windows(
             "The recording is much noisier than the training data, so it was compared with training windows "
             "at signal-to-noise ratios of {:g} to {:g} dB.".format(*shelf.setting.noise)
         )
-        # Plain noise resembles every class at its noisiest, and is none of them.
-        flat = roughness(views["power"]) < _BARELY_ROUGH * layout.roughness_of_noise(windows.shape[-1] / rate)
-        strangeness = np.maximum(strangeness, flat * _JUST_UNFAMILIAR)
+    if is_unheard_of(bank, views, windows.shape[-1] / rate):
+        return Outcome(
+            reading.logits, np.maximum(strangeness, _JUST_UNFAMILIAR), views, speeds, panel.accuracy, warnings
+        )
     outcome = Outcome(reading.logits, strangeness, views, speeds, panel.accuracy, warnings)
 
     if reading.logits.sum(axis=0).argmax() == healthy and (
@@ -76,7 +77,7 @@ def _best_for_noise(
         return shelf, reading
     chosen, rough = shelf, median(roughness(views["power"]).tolist())
     for noisy in bank.noisy:
-        if rough <= 1.2 * noisy.roughest:
+        if rough <= 1.2 * noisy.roughness[1]:
             panel = bank.panel(noisy, available)
             distance = median(panel.experts[WHOLE].distances(views, speed).min(axis=1).tolist())
             if distance < min(nearest, panel.limits[WHOLE]):

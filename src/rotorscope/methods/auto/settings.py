@@ -1,5 +1,6 @@
 """The circumstances that `auto` prepares for, and the training windows described under each."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from rotorscope.dsp.noise import with_noise
 from rotorscope.dsp.spectra import TINY
-from rotorscope.dsp.windows import all_windows, hop_length, longest_run, window_length
+from rotorscope.dsp.windows import all_windows, hop_length, longest_run, require_length, window_length
 from rotorscope.machine import Machine
 from rotorscope.methods.auto.folds import Part
 from rotorscope.methods.auto.table import Table, joined
@@ -17,7 +18,7 @@ from rotorscope.recording import Recording
 NOISE_RANGES = ((4.0, 16.0), (-5.0, 4.0), (-12.0, -5.0))
 """Signal-to-noise ratios in dB. One model for all of them would be worse at each."""
 NARROW_SHARE = 1 / 3
-SHORTEST_WINDOW = 32
+SHORTEST_WINDOW = 8
 
 _SHORTER = (3, 10)
 _SHORTEST_SECONDS = 0.09
@@ -36,8 +37,12 @@ class Setting:
     """Whether the envelope is taken from the lowest `NARROW_SHARE` of the band alone."""
 
 
-def base_window(recordings: Sequence[Recording], rate: float) -> int:
-    """A second, or more for ten revolutions or 1024 samples, but no longer than most recordings."""
+def base_window(recordings: Sequence[Recording], rate: float, chosen: int | None) -> int:
+    """The chosen window, or else a second: more for ten revolutions or 1024 samples, less to fit the data."""
+    for recording in recordings:
+        require_length(recording, rate, chosen)
+    if chosen:
+        return chosen
     slowest = min((recording.machine.rpm for recording in recordings if recording.machine.rpm), default=None)
     wanted = window_length(max(round(rate), 1024), rate, slowest, revolutions=10)
     return max(SHORTEST_WINDOW, min(wanted, int(np.median([longest_run(one, rate) for one in recordings]))))
@@ -45,7 +50,7 @@ def base_window(recordings: Sequence[Recording], rate: float) -> int:
 
 def usual_settings(layout: Layout, *, augment: bool) -> list[Setting]:
     """The base window first, then those for short, narrow and noisy recordings."""
-    shortest = max(2 * SHORTEST_WINDOW, _SHORTEST_SECONDS * layout.rate)
+    shortest = max(64, _SHORTEST_SECONDS * layout.rate)
     shorter = [layout.window // parts for parts in _SHORTER if layout.window // parts >= shortest]
     noisy = [Setting(layout.window, noise) for noise in NOISE_RANGES if augment]
     return [Setting(layout.window), *map(Setting, shorter), Setting(layout.window, narrow=True), *noisy]
@@ -62,6 +67,8 @@ def describe_recordings(
 ) -> list[Table]:
     """One table for each setting, from recordings and their folds. Long ones are sampled evenly."""
     rng, longest = np.random.default_rng(seed), max(setting.window for setting in settings)
+    parts = _thinned(parts, _MOST_WINDOWS // 2)
+    rarer = set(_thinned(parts, _HEAVY_NOISE_WINDOWS // 2))
     if overlap is None:
         scarce = sum(part.recording.duration for part in parts) * layout.rate < _PLENTY * longest
         overlap = 0.5 if scarce else 0.0
@@ -74,6 +81,8 @@ def describe_recordings(
         hop = max(hop_length(length, overlap), (total - length) // (most - 1))
         windows = all_windows(recording, rate=layout.rate, length=length, hop=hop).samples
         for own, setting in zip(tables, settings, strict=True):
+            if _is_rare(setting, layout) and part not in rarer:
+                continue
             views = _describe(
                 _under(setting, layout, windows, len(parts), rng), recording.machine, layout, setting
             )
@@ -87,6 +96,21 @@ def describe_recordings(
     return [joined(own, renumber=False) for own in tables]
 
 
+def _thinned(parts: Sequence[Part], most: int) -> Sequence[Part]:
+    """About `most` of the parts at the outside, evenly from each class in each fold."""
+    if len(parts) <= most:
+        return parts
+    cells = defaultdict(list)
+    for part in parts:
+        cells[part.recording.label, part.fold].append(part)
+    each = max(1, most // len(cells))
+    return [part for cell in cells.values() for part in cell[:: -(-len(cell) // each)]]
+
+
+def _is_rare(setting: Setting, layout: Layout) -> bool:
+    return setting != Setting(setting.window) or setting.window < layout.window
+
+
 def _under(
     setting: Setting, layout: Layout, windows: np.ndarray, parts: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -94,7 +118,7 @@ def _under(
     count = len(windows)
     if setting.noise == NOISE_RANGES[-1]:
         count = min(max(2, _HEAVY_NOISE_WINDOWS // parts), 3 * count // 2)
-    elif setting != Setting(setting.window) or setting.window < layout.window:
+    elif _is_rare(setting, layout):
         count = min(max(2, _OTHER_WINDOWS // parts), count)
     chosen = windows[np.arange(count) * len(windows) // count, :, : setting.window]
     chosen -= chosen.mean(axis=-1, keepdims=True)

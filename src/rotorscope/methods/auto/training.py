@@ -38,7 +38,7 @@ def train(recordings: Sequence[Recording], card: Card, options: TrainingOptions)
 def train_views(recordings: Sequence[Recording], card: Card, options: TrainingOptions) -> AutoModel:
     recordings, notes = _with_shared_facts(recordings)
     folds = plan_folds(recordings)
-    window = options.window or base_window([part.recording for part in folds.parts], card.rate)
+    window = base_window([part.recording for part in folds.parts], card.rate, options.window)
     layout = Layout(card.rate, window, len(card.channels))
     shelves = _shelves(folds, card, layout, usual_settings(layout, augment=options.augment), options)
     roomy = all(part.recording.duration * card.rate >= _LONGER * window for part in folds.parts)

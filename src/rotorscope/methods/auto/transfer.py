@@ -12,7 +12,7 @@ import numpy as np
 from rotorscope.dsp.resampling import same_rate
 from rotorscope.methods.auto.bank import Available, Bank, Shelf
 from rotorscope.methods.auto.outcome import Outcome
-from rotorscope.methods.auto.views import PORTABLE, Views
+from rotorscope.methods.auto.views import Views
 from rotorscope.recording import Recording
 
 FOREIGN = 1.2
@@ -23,7 +23,7 @@ _FOREIGN_AT_OTHER_RATE = 0.7
 _TEMPERING = 0.45
 # From 0 for guessing to 1 for no error. Classes that their impacts do not tell apart stay unknown.
 _USEFUL_SKILL = 0.35
-_STRANGE_SIGNATURE = 0.25
+_STRANGE_SIGNATURE = 0.33
 
 
 def is_stated_otherwise(bank: Bank, recording: Recording, distance: float) -> bool:
@@ -39,8 +39,9 @@ def is_stated_otherwise(bank: Bank, recording: Recording, distance: float) -> bo
 
 def by_impacts_alone(bank: Bank, shelf: Shelf, usual: Outcome, *, stated: bool) -> Outcome:
     """The outcome by the views that carry over, or the usual one where they cannot settle it."""
+    portable = frozenset({"rhythm", "signature" if "signature" in usual.views else "repetition"})
     panel, chance = (
-        bank.panel(shelf, Available(PORTABLE.intersection(usual.views), 0)),
+        bank.panel(shelf, Available(portable, 0)),
         1 / usual.logits.shape[1],
     )
     if (panel.accuracy - chance) / (1 - chance) < _USEFUL_SKILL:

@@ -21,12 +21,11 @@ Views = dict[str, np.ndarray]
 - `recurrence`: the envelope spectrum by order.
 - `impacts`: that spectrum summed up with no geometry.
 - `bearing`: the same read at the bearing's fault orders.
-- `rhythm` and `signature`: `impacts` and `bearing` as yes or no, which carries over to other machines.
+- `rhythm`, `repetition` and `signature`: those two as yes or no, which carries over to other machines.
 """
 
 IN_HERTZ = ("floor", "power")
 WITH_GEOMETRY = frozenset({"bearing", "signature"})
-PORTABLE = frozenset({"rhythm", "signature"})
 # Anti-alias filters differ in the last tenth, which would tell recorders apart instead of faults.
 USABLE_SHARE = 0.9
 
