@@ -74,6 +74,8 @@ def test_the_full_size_is_the_papers(paper_data):
 def test_the_healthy_file_is_brought_to_the_others_rate(paper_data):
     signals = cases.cwru(paper_data / "cwru", "rrp-dcnn").signals
     assert len(signals["healthy"][0]) == len(signals["inner-7"][0])
+    as_in_paper = cases.cwru(paper_data, "rrp-dcnn", resample=False).signals
+    assert len(as_in_paper["healthy"][0]) == 4 * len(signals["healthy"][0])
 
 
 def test_every_rrp_experiment_runs(cli, paper_data, undrawn, tmp_path, monkeypatch):
@@ -171,7 +173,7 @@ def test_other_data_is_not_taken_for_a_finished_run(paper_data):
     [
         (["rrp"], "Use rrp-dcnn, rbp-dsd-cnn"),
         (["rrp-dcnn", "--experiment", "noise"], "Use performance, optimizers"),
-        (["rrp-dcnn", "--case", "gearbox"], "Use cwru, adi_rotor"),
+        (["rrp-dcnn", "--case", "gearbox"], "Use cwru, cwru-wrong-rate, adi_rotor"),
         (["rrp-dcnn", "--repeats", 0], "Give 1 to"),
         (["rrp-dcnn", "--case", "adi_rotor"], "nothing to run"),
         (["rrp-dcnn"], "lacks CWRU's 99.mat, 107.mat"),

@@ -18,6 +18,7 @@ from rotorscope.readers import Entry, collect, read
 from rotorscope.recording import Recording
 
 CWRU_RATE = 12_000
+CWRU_CASES = ("cwru", "cwru-wrong-rate")
 RIG_RATE, RIG_RPM = 1600, 500
 GEAR_RATE, GEAR_RPM = 20_480, 2000
 
@@ -70,7 +71,8 @@ def cwru_recordings(folder: Path, paper: str) -> list[Recording]:
     ]
 
 
-def cwru(data: Path, paper: str) -> Case:
+def cwru(data: Path, paper: str, *, resample: bool = True) -> Case:
+    """Without `resample`, the 48 kHz healthy file is taken for 12 kHz, as the papers take it."""
     folder = data / "cwru" if (data / "cwru").is_dir() else data
     files = paper_files(paper)
     if missing := [file.name for file in files if not (folder / file.name).is_file()]:
@@ -83,15 +85,23 @@ def cwru(data: Path, paper: str) -> Case:
         for file in files
         if hashlib.sha256((folder / file.name).read_bytes()).hexdigest() != file.sha256
     ]
-    origin = (
-        f"Not the paper's data: {', '.join(altered)} differ from the files that CWRU publishes."
+    recordings = cwru_recordings(folder, paper)
+    title, origin = (
+        ("Altered CWRU files", f"Not the paper's data: {', '.join(altered)} differ from CWRU's files.")
         if altered
-        else "The paper's seven files from the Case Western Reserve University Bearing Data Center "
-        f"({', '.join(file.name for file in files)}). The healthy one is resampled from 48 to 12 kHz."
+        else ("CWRU", "The paper's seven files from the Case Western Reserve University Bearing Data Center.")
     )
-    signals, identity = _signals(cwru_recordings(folder, paper), CWRU_RATE)
-    title = "Altered CWRU files" if altered else "CWRU"
-    return Case(title, origin, CWRU_PROTOCOLS[paper], signals, identity, stand_in=bool(altered))
+    if resample:
+        origin += (
+            " The healthy one is resampled from 48 to 12 kHz. A class's number is its fault's size in mils."
+        )
+    else:
+        recordings = [replace(recording, rate=CWRU_RATE) for recording in recordings]
+        title += " with the wrong rate"
+        origin += " As in the paper, the 48 kHz healthy one is taken for 12 kHz, which gives that class away."
+    return Case(
+        title, origin, CWRU_PROTOCOLS[paper], *_signals(recordings, CWRU_RATE), stand_in=bool(altered)
+    )
 
 
 def gearbox(folder: Path) -> Case:
@@ -101,7 +111,7 @@ def gearbox(folder: Path) -> Case:
         for entry in _labelled(folder)
     ]
     origin = (
-        "A real stand-in for the paper's private gearbox: the first channel of the recordings in gearbox/, "
+        "For the paper's private gearbox: the first channel of the recordings in gearbox/, "
         "with a class for each label and load."
     )
     return Case("Real gearbox (stand-in)", origin, GEAR_PROTOCOL, *_signals(recordings, recordings[0].rate))
@@ -113,7 +123,7 @@ def rotor(folder: Path) -> Case:
     rpm = min(speeds, key=lambda speed: abs((speed or np.inf) - RIG_RPM))
     recordings = [entry.open() for entry in entries if entry.options.rpm == rpm]
     origin = (
-        "A real stand-in for the paper's private rig: the first channel of the recordings in adi_rotor/"
+        "For the paper's private rig: the first channel of the recordings in adi_rotor/"
         + (f" at {rpm:g} rpm, the speed nearest to the rig's {RIG_RPM}" if rpm else "")
         + ", resampled to 1.6 kHz."
     )
@@ -135,7 +145,7 @@ def simulated_gears() -> Case:
         for name, (label, load) in classes.items()
     }
     origin = (
-        "A simulated stand-in for the paper's private gearbox, with its class list: healthy, and three gear "
+        "For the paper's private gearbox, with its class list: healthy, and three gear "
         "faults at two loads, at 2000 rpm and 20,480 Hz."
     )
     return _simulated("Simulated gearbox (stand-in)", origin, GEAR_PROTOCOL, recordings)
@@ -150,7 +160,7 @@ def simulated_disks() -> Case:
         for number, severity in enumerate(np.geomspace(0.5, 4, 7).tolist(), 1)
     }
     origin = (
-        "A simulated stand-in for the paper's private rig, with its class list: seven disks, each 1.4 times "
+        "For the paper's private rig, with its class list: seven disks, each 1.4 times "
         "as unbalanced as the last, at 500 rpm and 1.6 kHz."
     )
     return _simulated("Simulated disks (stand-in)", origin, RIG_PROTOCOL, recordings)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from rotorscope.networks.encoding import Encoding
 from rotorscope.papers.experiment import Row
 from rotorscope.papers.splits import SPLITS, Split, split_windows
 from rotorscope.papers.study import Study, Variant
@@ -89,13 +88,13 @@ def learning(study: Study, variant: Variant) -> list[Block]:
                 {
                     "training": by_epoch(protocol, measure),
                     "test": by_epoch(protocol, f"test_{measure}"),
-                    "test, leak-free": by_epoch(leak_free, f"test_{measure}"),
+                    "leak-free": by_epoch(leak_free, f"test_{measure}"),
                 },
                 "Epoch",
                 measure.capitalize(),
                 percent=measure == "accuracy",
             ),
-            "The mean over repeats. The first two curves are on the paper's protocol.",
+            "Means over repeats: training and test on the paper's protocol, and the leak-free test.",
         )
         for measure in ("accuracy", "loss")
     ]
@@ -139,7 +138,7 @@ def confusion_matrices(scores: Mapping[str, Scores]) -> list[Block]:
 
 def example_plots(study: Study, variant: Variant, title: str) -> Picture:
     case = study.cases[variant.case]
-    encoding: Encoding = study.trials(variant, "leak_free")[0].encoding
+    encoding = study.trials(variant, "leak_free")[0].encoding
     training, _ = split_windows(case, "leak_free", 0)
     plots = encoding.plots(training.windows[:: case.protocol.training])
     grid = figures.plot_grid(dict(zip(case.signals, map(np.squeeze, plots), strict=True)), columns=4)

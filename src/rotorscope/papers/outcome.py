@@ -14,7 +14,7 @@ from rotorscope.papers.experiment import Paper, Row
 from rotorscope.papers.splits import SPLITS
 from rotorscope.papers.study import Size, Study, is_heavy
 from rotorscope.papers.trials import Trial
-from rotorscope.report.page import Block, Bullets, Cell, Finding, Section, Table, write_page
+from rotorscope.report.page import Block, Bullets, Cell, Finding, Picture, Section, Table, write_page
 
 Plan = Mapping[tuple[str, str], Sequence[Row]]
 """The rows of each experiment and case."""
@@ -72,7 +72,7 @@ def conclude(
     done = Reproduction(results, _as_text(finding, sections), folder / "results.json", folder / "report.html")
     with replacing(done.results_path) as path:
         path.write_text(json.dumps(results, indent=1, allow_nan=False), encoding="utf-8")
-    pages = [_about(paper, study, sections), *sections]
+    pages = [_guide(sections), *sections, _about(paper, study)]
     write_page(done.report_path, f"Reproduction of {paper.name}", finding, pages)
     return done
 
@@ -131,22 +131,26 @@ def _finding(paper: Paper, study: Study, experiments: Mapping[str, Any], text: s
     return Finding(headline, text, "doubt" if reduced or case.stand_in else "plain", figures)
 
 
-def _about(paper: Paper, study: Study, sections: Sequence[Section]) -> Section:
+def _guide(sections: Sequence[Section]) -> Section:
+    contents = [[Cell(section.title, link=section.anchor)] for section in sections]
+    return Section(
+        "", [Bullets("How to read the figures", READING), Table(["Contents"], contents, half=True)]
+    )
+
+
+def _about(paper: Paper, study: Study) -> Section:
     data = [
         f"{case.title}. {case.origin} The paper takes {case.protocol.training} training and "
         f"{case.protocol.test} test windows a class, of {case.protocol.window} samples, for "
         f"{case.protocol.epochs} epochs."
         for case in study.cases.values()
     ]
-    contents = [[Cell(section.title, link=section.anchor)] for section in sections]
     return Section(
-        "About this run",
+        "Data and method",
         [
             f"The paper is \N{LEFT DOUBLE QUOTATION MARK}{paper.title}\N{RIGHT DOUBLE QUOTATION MARK}.",
-            Bullets("How to read the figures", READING),
-            Bullets("Where the paper leaves a choice", paper.departures),
             Bullets("Data", data),
-            Table(["Experiments"], contents, half=True),
+            Bullets("Where the paper leaves a choice", paper.departures),
         ],
     )
 
@@ -172,5 +176,7 @@ def _as_text(finding: Finding, sections: Sequence[Section]) -> str:
                 paragraphs.append(textwrap.fill(block, TEXT_WIDTH))
             elif isinstance(block, Table):
                 paragraphs.append(f"{textwrap.fill(block.caption, TEXT_WIDTH)}\n{block.as_text()}")
+        if any(isinstance(block, Picture) for block in section.blocks):
+            paragraphs.append("The charts are in the report.")
     paragraphs.append(textwrap.fill(f"{finding.headline}. {finding.text}", TEXT_WIDTH))
     return "\n\n".join(paragraphs)

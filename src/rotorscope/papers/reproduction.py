@@ -1,14 +1,14 @@
 """Running a paper's experiments."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from rotorscope.datasets import download_cwru
 from rotorscope.errors import InputError, MissingExtraError, RotorscopeError, import_extra
 from rotorscope.files import StrPath
-from rotorscope.papers.cases import Case, cwru, paper_files
+from rotorscope.papers.cases import CWRU_CASES, Case, cwru, paper_files
 from rotorscope.papers.experiment import Paper, Row
 from rotorscope.papers.outcome import Reproduction, conclude
 from rotorscope.papers.rbp import RBP
@@ -47,12 +47,8 @@ def reproduce(
     source, folder = PAPERS[name], Path(out)
     size = _sized(source.quick if quick else source.full, repeats, epochs)
     experiments = _chosen("experiment", experiments, source.experiments)
-    known = dict.fromkeys(("cwru", *source.real_stand_ins, *source.simulated_stand_ins))
-    wanted = [
-        case
-        for case in _chosen("case", cases, known)
-        if any(case in source.experiments[experiment].cases for experiment in experiments)
-    ]
+    cases = _chosen("case", cases, source.cases_of(source.experiments))
+    wanted = [case for case in source.cases_of(experiments) if case in cases]
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: it is a file. Give a folder to write to.")
     if data is not None and not Path(data).is_dir():
@@ -85,7 +81,7 @@ def reproduce(
     return conclude(source, study, plan, trials, folder, quick=quick, notes=notes)
 
 
-def _chosen(kind: str, given: Collection[str], known: Mapping[str, object]) -> list[str]:
+def _chosen(kind: str, given: Collection[str], known: Collection[str]) -> list[str]:
     """In the paper's order. None given means all."""
     names = {name.lower() for name in ([given] if isinstance(given, str) else given)}
     if unknown := sorted(names - set(known)):
@@ -105,8 +101,9 @@ def _load(paper: Paper, names: list[str], data: Path | None, out: Path) -> tuple
     """The cases that can be had, and a note for each that cannot."""
     loaded, notes = {}, []
     for name in names:
-        if name == "cwru":
-            loaded[name] = cwru(data or _downloaded(paper, out / "cwru"), paper.setup.method)
+        if name in CWRU_CASES:
+            folder = data or _downloaded(paper, out / "cwru")
+            loaded[name] = cwru(folder, paper.setup.method, resample=name == "cwru")
         elif name in paper.simulated_stand_ins:
             loaded[name] = paper.simulated_stand_ins[name]()
         elif data and (data / name).is_dir():

@@ -42,7 +42,7 @@ def _performance_rows(case: str) -> list[Row]:
         Row("Accuracy", variant, ACCURACY),
         *(
             Row(
-                f"Recall of {label}",
+                f"{label} recall",
                 variant,
                 Published(MISSED_CLASSES.get(label, 100)),
                 f"classes/{label}/recall",
@@ -130,8 +130,8 @@ def _times(study: Study, rows: Sequence[Row]) -> Table:
         )
     header = ["", "Training, paper (s)", "Training, ours (s)", "Window, paper (ms)", "Window, ours (ms)"]
     caption = (
-        "Ours are medians from this run, on other hardware than the paper's. A window's time includes its "
-        "encoding. Trainings that run side by side slow each other."
+        "Time to train, and to encode and classify one window of a batch. Ours are medians, on other "
+        "hardware than the paper's, and trainings that run side by side slow each other."
     )
     return Table(header, times, caption)
 
@@ -151,8 +151,9 @@ RRP = Paper(
     experiments={
         "performance": Experiment(
             "Accuracy on bearings",
-            "Section 4.3: seven classes of bearing, with Adam.",
-            ["cwru"],
+            "Section 4.3: seven classes of bearing, with Adam. The paper takes the 48 kHz healthy file for "
+            "12 kHz, so this runs both with that file resampled and with the wrong rate.",
+            cases.CWRU_CASES,
             _performance_rows,
             _performance,
         ),
@@ -184,7 +185,7 @@ RRP = Paper(
     },
     departures=[
         "The paper gives no batch size or weight decay. We use 32 and 0.0001.",
-        "It does not say how windows are divided. We spread them evenly and divide them at random.",
+        "It does not say how windows are divided. We cut them end to end and divide them at random.",
         "It does not describe its AlexNet or its spectrogram. Ours take 32 x 32 images, like the DCNN.",
     ],
 )

@@ -30,10 +30,10 @@ def split_windows(case: Case, split: Split, seed: int) -> tuple[Labelled, Labell
     trained, tested = [], []
     for signals in case.signals.values():
         if split == "paper_protocol":
-            early, late = np.split(rng.permutation(_spread(signals, window, training + test)), [training])
+            early, late = np.split(rng.permutation(_cut(signals, window, training + test)), [training])
         else:
             starts, ends = zip(*(in_time(case, signal) for signal in signals), strict=True)
-            early, late = _spread(starts, window, training), _spread(ends, window, test)
+            early, late = _cut(starts, window, training), _cut(ends, window, test)
         trained.append(early)
         tested.append(late)
     return _labelled(trained), _labelled(tested)
@@ -68,14 +68,16 @@ def reduced(case: Case, share: float) -> Case:
     )
 
 
-def _spread(signals: Sequence[np.ndarray], window: int, count: int) -> np.ndarray:
-    """`count` evenly spaced windows, which overlap only if the signals are too short for that many."""
+def _cut(signals: Sequence[np.ndarray], window: int, count: int) -> np.ndarray:
+    """`count` windows end to end, or overlapping evenly if the signals are too short for that many."""
     shares = np.array_split(np.arange(count), len(signals))
     return np.stack(
         [
             signal[start : start + window]
             for signal, share in zip(signals, shares, strict=True)
-            for start in np.linspace(0, len(signal) - window, len(share)).astype(int)
+            for start in np.linspace(0, min(len(signal), len(share) * window) - window, len(share)).astype(
+                int
+            )
         ]
     )
 
