@@ -73,7 +73,9 @@ def diagnose_by_rules(recording: Recording) -> Diagnosis:
 
 def _read(stretch: Stretch, recording: Recording, blocked: dict[str, str]) -> _Reading:
     machine, spectra, velocity = recording.machine, stretch.orders, velocity_lines(stretch, recording)
-    findings, evidence, combs, faults, rpm = [], [_strongest_line(stretch)], [], [], None
+    findings, evidence, rpm = [], [_strongest_line(stretch)], None
+    combs: list[Comb] = []
+    faults: list[Comb] = []
     if spectra and "rotor" not in blocked:
         rpm = 60 * spectra.shaft * stretch.hertz_per_bin
         if machine.bearing and "bearing" not in blocked:

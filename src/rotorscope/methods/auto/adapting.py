@@ -14,7 +14,7 @@ from rotorscope.errors import InputError
 from rotorscope.methods.auto.bank import Bank, Shelf
 from rotorscope.methods.auto.folds import Part, plan_folds
 from rotorscope.methods.auto.model import AutoModel
-from rotorscope.methods.auto.settings import describe_recordings
+from rotorscope.methods.auto.settings import describe_recordings, with_facts
 from rotorscope.methods.auto.table import NEVER_HELD_OUT, Table, joined, speed_slopes
 from rotorscope.methods.auto.views import Views
 from rotorscope.methods.training import healthy_label, label_set
@@ -103,21 +103,18 @@ def _noted(model: AutoModel, note: str) -> AutoModel:
 
 def _conformed(model: AutoModel, recordings: Sequence[Recording]) -> list[Recording]:
     """The recordings with just the facts that the model uses, which they must all have."""
-    views, conformed = model.bank.everything.views, []
-    used = {"rpm": "shaft" in views, "bearing": "bearing" in views}
+    views = model.bank.everything.views
     for recording in recordings:
         if recording.rate < model.card.rate * 0.999:
             raise InputError(
                 f"{recording.name}: its rate of {recording.rate:g} Hz is below the model's "
                 f"{model.card.rate:g} Hz. Train a new model on the old and the new recordings together."
             )
-        if used["rpm"] and recording.machine.rpm is None:
+        if "shaft" in views and recording.machine.rpm is None:
             raise InputError(
                 f"{recording.name}: the model was trained with rpm. Give it with --rpm or the manifest."
             )
-        unused = {fact: None for fact, needed in used.items() if not needed}
-        conformed.append(replace(recording, machine=replace(recording.machine, **unused)))
-    return conformed
+    return with_facts(recordings, rpm="shaft" in views, bearing="bearing" in views)
 
 
 def _describe(bank: Bank, parts: Sequence[Part], labels: Sequence[str], seed: int) -> list[Table]:
@@ -143,7 +140,8 @@ def _moved_copies(old: Table, new: Table, classes: np.ndarray, *, by_class: bool
     # Guessed labels are too often wrong to pair rows by. They only say which classes are there.
     groups = [[label] for label in met] if by_class else [met]
     shifts = [
-        _shift(*(own.take(np.isin(own.label, group)) for own in (old, new)), slopes) for group in groups
+        _shift(old.take(np.isin(old.label, group)), new.take(np.isin(new.label, group)), slopes)
+        for group in groups
     ]
     shared = {
         name: np.mean([shift[name] for shift in shifts], axis=0)

@@ -84,7 +84,7 @@ class Bank:
             noise = shelf["setting"]["noise"]
             setting = Setting(**shelf["setting"] | {"noise": noise and tuple(noise)})
             shelves.append(Shelf(setting, Table(**shelf["table"]), Panel.from_dict(shelf["panel"])))
-        return cls(**stored | {"layout": Layout(**stored["layout"]), "shelves": shelves})
+        return replace(cls(**stored), layout=Layout(**stored["layout"]), shelves=shelves)
 
     @property
     def base(self) -> Shelf:
@@ -106,7 +106,7 @@ class Bank:
     @cached_property
     def faults_met(self) -> np.ndarray:
         """For each bearing fault, whether its lines were the clearest in any training window."""
-        return (self.base.table.views["signature"] > 0.25).any(axis=0)
+        return self.base.table.views["signature"].max(axis=0) > 0.25
 
     @property
     def narrow(self) -> Shelf:

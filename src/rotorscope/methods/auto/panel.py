@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +60,8 @@ class Panel:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Panel:
-        return cls(**stored | {"experts": {name: Expert(**own) for name, own in stored["experts"].items()}})
+        experts = {name: Expert(**own) for name, own in stored["experts"].items()}
+        return replace(cls(**stored), experts=experts)
 
 
 def fit_panel(table: Table, *, conditions_held_out: bool) -> Panel:

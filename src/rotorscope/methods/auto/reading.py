@@ -55,8 +55,9 @@ def read_windows(
         )
     outcome = Outcome(reading.logits, strangeness, views, speeds, panel.accuracy, warnings)
 
-    if reading.logits.sum(axis=0).argmax() == healthy and (
-        breach := bank.ceiling(shelf, available, healthy).breach(views, speed[0], allowance)
+    likeliest = int(reading.logits.sum(axis=0).argmax())
+    if likeliest == healthy and (
+        breach := bank.ceiling(shelf, available, likeliest).breach(views, speed[0], allowance)
     ):
         outcome = replace(outcome, strangeness=np.maximum(strangeness, _JUST_UNFAMILIAR), breach=breach)
     if "rhythm" in views:

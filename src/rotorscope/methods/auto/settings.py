@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,6 +54,16 @@ def usual_settings(layout: Layout, *, augment: bool) -> list[Setting]:
     shorter = [layout.window // parts for parts in _SHORTER if layout.window // parts >= shortest]
     noisy = [Setting(layout.window, noise) for noise in NOISE_RANGES if augment]
     return [Setting(layout.window), *map(Setting, shorter), Setting(layout.window, narrow=True), *noisy]
+
+
+def with_facts(recordings: Sequence[Recording], *, rpm: bool, bearing: bool) -> list[Recording]:
+    """The recordings with only those facts about the machine that the model is to use."""
+    return [
+        replace(
+            one, machine=Machine(one.machine.rpm if rpm else None, one.machine.bearing if bearing else None)
+        )
+        for one in recordings
+    ]
 
 
 def describe_recordings(

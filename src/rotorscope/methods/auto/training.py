@@ -11,6 +11,7 @@ from rotorscope.methods.auto.settings import (
     base_window,
     describe_recordings,
     usual_settings,
+    with_facts,
 )
 from rotorscope.methods.auto.views import Layout
 from rotorscope.methods.model import Card, Model
@@ -60,12 +61,12 @@ def _shelves(
 
 def _with_shared_facts(recordings: Sequence[Recording]) -> tuple[list[Recording], list[str]]:
     """The recordings without the speed or geometry that only some of them state."""
-    kept, notes = list(recordings), []
+    shared, notes = {}, []
     for fact in ("rpm", "bearing"):
-        lacking = [recording for recording in kept if getattr(recording.machine, fact) is None]
-        if 0 < len(lacking) < len(kept):
+        lacking = [recording for recording in recordings if getattr(recording.machine, fact) is None]
+        shared[fact] = not lacking
+        if 0 < len(lacking) < len(recordings):
             notes.append(
                 f"{lacking[0].name} has no {fact}, so the model uses none. Give it for every recording."
             )
-            kept = [replace(one, machine=replace(one.machine, **{fact: None})) for one in kept]
-    return kept, notes
+    return with_facts(recordings, **shared), notes
