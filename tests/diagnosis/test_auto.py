@@ -108,6 +108,23 @@ def test_a_lasting_fault_is_not_averaged_away(model):
     assert "from 30 s to 42 s" in result.summary
 
 
+def test_a_lasting_fault_of_an_untrained_kind_is_not_averaged_away(model):
+    parts = [
+        simulate_recording(label, seconds=s, seed=1) for label, s in (("healthy", 60), ("imbalance", 14))
+    ]
+    recording = replace(parts[0], source=np.vstack([part.samples for part in parts]))
+    assert rotorscope.diagnose(recording, model).verdict == "unknown"
+
+
+def test_most_of_a_recording_with_gaps_is_used(model):
+    recording = replace(
+        simulate_recording("outer", seconds=6, seed=1), gaps=tuple(range(12_000, 72_000, 5000))
+    )
+    assessment = model.assess(recording)
+    assert len(assessment.starts) * assessment.window_seconds > 4
+    assert rotorscope.diagnose(recording, model).verdict == "outer"
+
+
 @pytest.mark.parametrize(
     ("rate", "seconds", "rpm", "known"),
     [(100, 20, 300, True), (1000, 0.1, 1800, True), (100_000, 0.1, 3000, True), (2000, 1, 1800, False)],

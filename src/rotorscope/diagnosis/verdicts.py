@@ -9,7 +9,7 @@ import numpy as np
 from rotorscope.diagnosis.result import Diagnosis, Moment
 from rotorscope.dsp.checks import require_usable
 from rotorscope.methods.channels import matched
-from rotorscope.methods.model import Assessment, Card, Model
+from rotorscope.methods.model import LASTING_SECONDS, Assessment, Card, Model
 from rotorscope.methods.training import UNKNOWN
 from rotorscope.recording import Recording
 
@@ -17,8 +17,6 @@ HEALTHY = "healthy"
 ANOMALOUS = "anomalous"
 
 _MOMENT_SECONDS = 1.0
-# A fault that holds this long and this surely is reported, however much healthy signal surrounds it.
-_LASTING_SECONDS = 10.0
 _LASTING_CONFIDENCE = 0.9
 _NOTABLE_CORRECTION = 0.015
 
@@ -113,5 +111,5 @@ def _lasting_fault(timeline: list[Moment], healthy: str) -> tuple[float, float] 
         moments = list(group)
         if verdict != healthy and fmean(moment.confidence for moment in moments) >= _LASTING_CONFIDENCE:
             spans.append((moments[0].start, moments[-1].stop))
-    lasting = [(start, stop) for start, stop in spans if stop - start >= _LASTING_SECONDS]
+    lasting = [(start, stop) for start, stop in spans if stop - start >= LASTING_SECONDS]
     return max(lasting, key=lambda span: span[1] - span[0], default=None)

@@ -63,7 +63,7 @@ def window_batches(recording: Recording, *, rate: float, length: int, hop: int) 
 def require_length(recording: Recording, rate: float, length: int | None = None) -> None:
     """Refuse a recording with less than `length` unbroken samples; by default, too few for any spectrum."""
     needed = length or max(_FEWEST_SAMPLES, min(round(_SHORTEST_SECONDS * rate), _ALWAYS_ENOUGH))
-    if longest_run(recording, rate) < needed:
+    if unbroken_length(recording, rate) < needed:
         raise _too_short(
             recording, rate, needed, f"Record for longer{', or use a shorter --window' * bool(length)}."
         )
@@ -77,15 +77,19 @@ def _too_short(recording: Recording, rate: float, length: int, remedy: str) -> I
     )
 
 
-def longest_run(recording: Recording, rate: float) -> int:
-    """Samples at `rate` in the recording's longest unbroken stretch."""
-    longest = max(len(run) for run in recording.runs())
-    return longest if same_rate(recording.rate, rate) else int(longest * rate / recording.rate + 1e-6)
+def unbroken_length(recording: Recording, rate: float) -> int:
+    """The longest window at `rate` that most of a recording can fill, given its gaps."""
+    length = len(recording)
+    if recording.gaps:
+        runs = np.sort(np.diff([0, *recording.gaps, length]))
+        typical = runs[np.searchsorted(np.cumsum(runs), length / 4)]
+        length = int(max(typical, min(runs[-1], _ALWAYS_ENOUGH)))
+    return length if same_rate(recording.rate, rate) else int(length * rate / recording.rate + 1e-6)
 
 
 def covering_batches(recording: Recording, *, rate: float, length: int, shortest: int) -> Iterator[Windows]:
     """About the fewest windows that cover a recording to its end, shortened to fit it down to `shortest`."""
-    available = longest_run(recording, rate)
+    available = unbroken_length(recording, rate)
     length = max(shortest, min(length, available))
     count = math.ceil(available / length - 0.1)
     hop = (available - length) // (count - 1) if count > 1 else length

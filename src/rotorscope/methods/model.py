@@ -16,6 +16,9 @@ from rotorscope.recording import Channel, Recording
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+LASTING_SECONDS = 10.0
+"""Trouble that holds this long is reported, however much healthy signal surrounds it."""
+
 
 @dataclass(frozen=True)
 class Card:

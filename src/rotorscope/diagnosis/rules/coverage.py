@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rotorscope.diagnosis.rules.bearing import FEWEST_CYCLES, HARMONICS
 from rotorscope.diagnosis.rules.velocity import HIGHEST_HERTZ, is_calibrated, lowest_hertz
-from rotorscope.dsp.windows import longest_run
+from rotorscope.dsp.windows import unbroken_length
 from rotorscope.recording import Recording
 
 FEWEST_REVOLUTIONS = 5
@@ -23,7 +23,7 @@ _SUBJECTS = {
 
 def obstacles(recording: Recording) -> dict[str, str]:
     """For each check that cannot be made, a sentence on why."""
-    seconds = longest_run(recording, recording.rate) / recording.rate
+    seconds = unbroken_length(recording, recording.rate) / recording.rate
     reasons = (*_to_speed_checks(recording, seconds), *_to_velocity_checks(recording, seconds))
     return {check: f"{_SUBJECTS[check]}: {reason}." for check, reason in reasons}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rotorscope.dsp.orders import OrderSpectra, order_spectra, shaft_bins
 from rotorscope.dsp.spectra import PADDING, line_power, padded_bins, spectrum_of
-from rotorscope.dsp.windows import all_windows, longest_run, require_length, window_length
+from rotorscope.dsp.windows import all_windows, require_length, unbroken_length, window_length
 from rotorscope.recording import BLOCK_VALUES, Recording
 
 _WINDOW_SECONDS = 2
@@ -48,7 +48,7 @@ class Stretch:
 
 def stretches(recording: Recording, highest_order: float) -> Iterator[Stretch]:
     """The recording in consecutive stretches, each long enough to average and short enough to be steady."""
-    rate, rpm, available = recording.rate, recording.machine.rpm, longest_run(recording, recording.rate)
+    rate, rpm, available = recording.rate, recording.machine.rpm, unbroken_length(recording, recording.rate)
     require_length(recording, rate)
     wanted = window_length(
         max(256, round(_WINDOW_SECONDS * rate)), rate, rpm, revolutions=_WINDOW_REVOLUTIONS

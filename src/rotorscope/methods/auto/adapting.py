@@ -69,7 +69,7 @@ def with_unlabelled(model: AutoModel, recordings: Sequence[Recording]) -> AutoMo
     def moving(classes: np.ndarray) -> AutoModel:
         pairs = zip(model.bank.shelves, tables, strict=True)
         copies = [_moved_copies(shelf.table, new, classes, by_class=False) for shelf, new in pairs]
-        return replace(model, bank=_rebuilt(model.bank, copies).knowing(recordings))
+        return replace(model, bank=_rebuilt(model.bank, copies))
 
     # If every class seems to be there, those nearest to healthy are healthy. If not, they may be a fault.
     complete = len(shares) == len(labels)

@@ -48,15 +48,15 @@ class Ceiling:
         }
         return cls(highest, slopes)
 
-    def breach(self, views: Views, speed: float, allowance: float) -> str | None:
-        """A sentence on the level that most of the windows exceed by most, if there is one."""
-        worst, sentence = 1.0, None
+    def excess(self, views: Views, speed: float, allowance: float) -> tuple[np.ndarray, str | None]:
+        """Each window's worst excess over its margin, and a sentence on the worst of all if that is above 1."""
+        shares, sentence = np.zeros(len(views["power"])), None
         for name, own in levels(views).items():
             subject, margin = _CHECKS[name]
-            over = (own - speed * self.slopes[name] - self.highest[name]).reshape(len(own), -1).max(axis=1)
-            excess = float(np.sort(over)[len(over) // 2])
-            if excess / (margin * allowance) > worst:
-                worst = excess / (margin * allowance)
-                decibels = excess * DECIBELS_PER_LOG
-                sentence = f"{subject} is {decibels:.0f} dB above any healthy training recording."
-        return sentence
+            over = (own - (speed * self.slopes[name] + self.highest[name])).reshape(len(own), -1).max(axis=1)
+            share = over / (margin * allowance)
+            if share.max() > max(1, shares.max()):
+                decibels = over.max() * DECIBELS_PER_LOG
+                sentence = f"{subject} reaches {decibels:.0f} dB above any healthy training recording."
+            shares = np.maximum(shares, share)
+        return shares, sentence

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,8 +10,10 @@ from statistics import median
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from rotorscope.dsp.windows import Windows, covering_batches, longest_run
+from rotorscope.dsp.windows import Windows, covering_batches, unbroken_length
+from rotorscope.errors import InputError
 from rotorscope.evidence import Evidence
 from rotorscope.methods.auto.bank import STRETCH, Bank
 from rotorscope.methods.auto.explaining import Explainer
@@ -18,7 +21,7 @@ from rotorscope.methods.auto.outcome import Outcome
 from rotorscope.methods.auto.reading import read_windows
 from rotorscope.methods.auto.settings import SHORTEST_WINDOW
 from rotorscope.methods.auto.weights import probabilities
-from rotorscope.methods.model import Assessment, Card, Model
+from rotorscope.methods.model import LASTING_SECONDS, Assessment, Card, Model
 from rotorscope.methods.model_file import describe, rebuild
 from rotorscope.methods.nested import flatten, restore
 from rotorscope.recording import Recording
@@ -51,11 +54,13 @@ class AutoModel(Model):
         by_window = self._blended(own, np.concatenate(starts), recording)
         overall, strange = by_window.mean(axis=0), median(strangeness.tolist())
         ranking = np.argsort(-overall).tolist()
+        if self.card.labels[ranking[0]] == self.card.healthy:
+            strange = max(strange, _lasting(strangeness, seconds))
         # The evidence comes from the stretch that speaks most clearly for the verdict.
         clearest = max(outcomes, key=lambda outcome: outcome.probabilities[:, ranking[0]].sum())
         rpm = median(speeds.tolist()) if "shaft" in clearest.views else None
         evidence = [
-            *([Evidence("excess", clearest.breach)] if clearest.breach else []),
+            *[Evidence("excess", one.breach) for one in outcomes if one.breach and strange > 1][:1],
             self._resemblance(by_window, ranking[0], strange, clearest),
             *self._explainer.explain(clearest.views, ranking, recording, rpm),
         ]
@@ -66,7 +71,7 @@ class AutoModel(Model):
 
     def _read(self, recording: Recording) -> Iterator[tuple[Windows, Outcome]]:
         rate = min(recording.rate, self.card.rate)
-        shelf = self.bank.shelf_for(longest_run(recording, self.card.rate))
+        shelf = self.bank.shelf_for(unbroken_length(recording, self.card.rate))
         length = max(SHORTEST_WINDOW, round(shelf.setting.window * rate / self.card.rate))
         shortest = max(SHORTEST_WINDOW, int(length / STRETCH))
         healthy = self.card.labels.index(self.card.healthy) if self.card.healthy else None
@@ -74,9 +79,12 @@ class AutoModel(Model):
             yield batch, read_windows(self.bank, shelf, recording, batch.samples, rate, healthy)
 
     def _blended(self, own: np.ndarray, starts: np.ndarray, recording: Recording) -> np.ndarray:
-        if not self.networks or recording.rate < self.card.rate:
+        if not self.networks:
             return own
-        opinions = [own, *(network_opinion(network, recording, starts) for network in self.networks)]
+        try:
+            opinions = [own, *(network_opinion(network, recording, starts) for network in self.networks)]
+        except InputError:  # Too short or too slow for a network, which the views can still read.
+            return own
         return probabilities(np.log(np.stack(opinions, axis=-1)) @ np.array(self.blend))
 
     def _resemblance(self, by_window: np.ndarray, best: int, strange: float, outcome: Outcome) -> Evidence:
@@ -107,6 +115,14 @@ class AutoModel(Model):
         parts = restore(settings, arrays)
         networks = [rebuild(*network) for network in parts["networks"]]
         return cls(card, Bank.from_dict(parts["bank"]), networks, parts["blend"])
+
+
+def _lasting(strangeness: np.ndarray, seconds: float) -> float:
+    """The highest strangeness that held without a break for long enough to matter."""
+    count = max(2, math.ceil(LASTING_SECONDS / seconds))
+    return (
+        float(sliding_window_view(strangeness, count).min(axis=1).max()) if len(strangeness) >= count else 0.0
+    )
 
 
 def network_opinion(network: Model, recording: Recording, starts: np.ndarray) -> np.ndarray:

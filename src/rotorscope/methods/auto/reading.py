@@ -55,15 +55,16 @@ def read_windows(
         )
     outcome = Outcome(reading.logits, strangeness, views, speeds, panel.accuracy, warnings)
 
-    likeliest = int(reading.logits.sum(axis=0).argmax())
-    if likeliest == healthy and (
-        breach := bank.ceiling(shelf, available, likeliest).breach(views, speed[0], allowance)
-    ):
-        outcome = replace(outcome, strangeness=np.maximum(strangeness, _JUST_UNFAMILIAR), breach=breach)
+    breached = False
+    if healthy is not None and (seem_healthy := reading.logits.argmax(axis=1) == healthy).any():
+        excess, breach = bank.ceiling(shelf, available, healthy).excess(views, speed[0], allowance)
+        if (over := seem_healthy & (excess > 1)).any():
+            outcome = replace(outcome, strangeness=np.maximum(strangeness, over * excess), breach=breach)
+            breached = over.mean() >= 0.5
     if "rhythm" in views:
         distance = median(reading.distance.tolist()) / allowance
         stated = is_stated_otherwise(bank, recording, distance)
-        if stated or outcome.breach or distance > min(FOREIGN, panel.limits[WHOLE]):
+        if stated or breached or distance > min(FOREIGN, panel.limits[WHOLE]):
             return by_impacts_alone(bank, shelf, outcome, stated=stated)
     return outcome
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorscope.dsp.noise import with_noise
 from rotorscope.dsp.spectra import TINY
-from rotorscope.dsp.windows import all_windows, hop_length, longest_run, require_length, window_length
+from rotorscope.dsp.windows import all_windows, hop_length, require_length, unbroken_length, window_length
 from rotorscope.machine import Machine
 from rotorscope.methods.auto.folds import Part
 from rotorscope.methods.auto.table import Table, joined
@@ -45,7 +45,9 @@ def base_window(recordings: Sequence[Recording], rate: float, chosen: int | None
         return chosen
     slowest = min((recording.machine.rpm for recording in recordings if recording.machine.rpm), default=None)
     wanted = window_length(max(round(rate), 1024), rate, slowest, revolutions=10)
-    return max(SHORTEST_WINDOW, min(wanted, int(np.median([longest_run(one, rate) for one in recordings]))))
+    return max(
+        SHORTEST_WINDOW, min(wanted, int(np.median([unbroken_length(one, rate) for one in recordings])))
+    )
 
 
 def usual_settings(layout: Layout, *, augment: bool) -> list[Setting]:
@@ -86,7 +88,7 @@ def describe_recordings(
     tables: list[list[Table]] = [[] for _ in settings]
     for part in parts:
         recording = part.recording
-        length = max(SHORTEST_WINDOW, min(longest, longest_run(recording, layout.rate)))
+        length = max(SHORTEST_WINDOW, min(longest, unbroken_length(recording, layout.rate)))
         total = int(recording.duration * layout.rate)
         hop = max(hop_length(length, overlap), (total - length) // (most - 1))
         windows = all_windows(recording, rate=layout.rate, length=length, hop=hop).samples

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotorscope.dsp.resampling import centred_blocks
-from rotorscope.dsp.windows import longest_run, window_batches
+from rotorscope.dsp.windows import unbroken_length, window_batches
 from rotorscope.networks.examples import Examples
 from rotorscope.recording import Recording
 
@@ -28,7 +28,7 @@ class Cutting(NamedTuple):
         return math.ceil(self.length * recording.rate / self.rate)
 
     def holds_window(self, recording: Recording) -> bool:
-        return longest_run(recording, self.rate) >= self.length
+        return unbroken_length(recording, self.rate) >= self.length
 
 
 def set_validation_aside(
