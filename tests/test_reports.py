@@ -187,7 +187,8 @@ def test_the_demo_diagnoses_unseen_machines_and_says_that_they_are_simulated(cli
 
 def test_a_reproduction_says_that_it_is_reduced_and_on_a_stand_in(cli, show, paper_data, tmp_path):
     size = ("--quick", "--repeats", 1, "--epochs", 1, "--case", "adi_rotor", "--jobs", 1)
-    assert cli("reproduce", "rrp-dcnn", "--data", paper_data, "--out", tmp_path, *size).status == 0
+    methods = ("--method", "rrp-dcnn", "--method", "rrp-lenet5")
+    assert cli("reproduce", "rrp-dcnn", "--data", paper_data, "--out", tmp_path, *size, *methods).status == 0
     page = show(tmp_path / "report.html")
     assert re.match(r"At this size, .* \(stand-in\), .* 97.78% on its own data", page.inner_text("h1"))
     assert SCRIPT in page.locator("th").all_inner_texts()

@@ -174,6 +174,7 @@ def test_other_data_is_not_taken_for_a_finished_run(paper_data):
         (["rrp"], "Use rrp-dcnn, rbp-dsd-cnn"),
         (["rrp-dcnn", "--experiment", "noise"], "Use performance, optimizers"),
         (["rrp-dcnn", "--case", "gearbox"], "Use cwru, cwru-wrong-rate, adi_rotor"),
+        (["rrp-dcnn", "--method", "auto"], "Use rrp-dcnn, raw-cnn"),
         (["rrp-dcnn", "--repeats", 0], "Give 1 to"),
         (["rrp-dcnn", "--case", "adi_rotor"], "nothing to run"),
         (["rrp-dcnn"], "lacks CWRU's 99.mat, 107.mat"),
@@ -198,3 +199,17 @@ def test_a_failed_download_names_the_files_and_the_way_out(cli, tmp_path, monkey
     assert done.status == 2
     assert "7 of 7 files could not be fetched" in done.err
     assert "--data" in done.err
+
+
+def test_a_cluster_gives_the_serial_figures(paper_data, undrawn, tmp_path):
+    from distributed import LocalCluster
+
+    def figures(out, **where):
+        chosen = {"cases": ["adi_rotor"], "methods": ["fft-dcnn"], "device": "cpu"}
+        done = rotorscope.reproduce("rrp-dcnn", out, data=paper_data, quick=True, epochs=1, **chosen, **where)
+        return [trial["history"]["loss"] for trial in done.results["trials"]]
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
+    with LocalCluster(n_workers=2, processes=False, protocol="tcp://", **local) as cluster:
+        shared = figures(tmp_path / "a", cluster=cluster.scheduler_address)
+    assert np.array(shared) == pytest.approx(np.array(figures(tmp_path / "b", jobs=1)), rel=1e-2)

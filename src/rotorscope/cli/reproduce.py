@@ -28,6 +28,9 @@ def command(
     case: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this data, such as cwru. May be repeated.")
     ] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this method, such as fft-dcnn. May be repeated.")
+    ] = None,
     device: Annotated[str | None, Option(help="cpu or cuda. Default: CUDA where there is one.")] = None,
     jobs: Annotated[
         int | None, Option(min=1, help="Local processes to use. Default: all cores, or one with a GPU.")
@@ -46,6 +49,7 @@ def command(
         epochs=epochs,
         experiments=experiment or (),
         cases=case or (),
+        methods=method or (),
         device=device,
         jobs=jobs,
         cluster=cluster,

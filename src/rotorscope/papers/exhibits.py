@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from rotorscope.papers.experiment import Row
-from rotorscope.papers.splits import SPLITS, Split, split_windows
+from rotorscope.papers.splits import SPLITS, split_windows
 from rotorscope.papers.study import Study, Variant
 from rotorscope.papers.trials import Record
 from rotorscope.report import figures
 from rotorscope.report.page import Block, Cell, Picture, Table, number, percent
 from rotorscope.scoring.metrics import Scores, score
 
-SPLIT_NAMES: dict[Split, str] = {"paper_protocol": "paper's protocol", "leak_free": "leak-free"}
+COLUMNS = {"paper": "Paper", "paper_protocol": "Ours, its protocol", "leak_free": "Ours, leak-free"}
 
 
 def summary(records: Sequence[Record], measure: str) -> dict[str, Any]:
     """The mean over repeats, and the standard deviation if there are several."""
-    values = [reduce(getitem, measure.split("/"), record) or 0.0 for record in records]
+    values: list[Any] = [reduce(getitem, measure.split("/"), record) or 0.0 for record in records]
     return {"mean": fmean(values), "spread": stdev(values) if len(values) > 1 else None, "repeats": values}
 
 
@@ -30,7 +30,7 @@ def compared(study: Study, row: Row) -> dict[str, Any]:
     paper = row.paper and {
         name: None if value is None else round(value / 100, 6) for name, value in row.paper._asdict().items()
     }
-    ours = {
+    ours: dict[str, Any] = {
         split: summary(study.results(row.variant, split), row.measure) if split in row.splits else None
         for split in SPLITS
     }
@@ -47,13 +47,12 @@ def with_spread(figure: Mapping[str, Any] | None) -> Cell:
 
 def comparison_table(results: Sequence[Mapping[str, Any]], stand_in: bool) -> Table:
     rows: list[list[str | Cell]] = [
-        [result["name"], *(with_spread(result[column]) for column in ("paper", *SPLITS))]
-        for result in results
+        [result["name"], *(with_spread(result[column]) for column in COLUMNS)] for result in results
     ]
     caption = "In percent: the mean \N{PLUS-MINUS SIGN} the standard deviation over repeats."
     if stand_in:
         caption += " The paper's figures are from its own data, not from this."
-    return Table(["", "Paper", *SPLITS.values()], rows, caption)
+    return Table(["", *COLUMNS.values()], rows, caption)
 
 
 def by_epoch(records: Sequence[Record], measure: str) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +74,7 @@ def convergence(study: Study, rows: Sequence[Row], measure: str, title: str) -> 
             ),
             "The mean over repeats.",
         )
-        for split, name in SPLIT_NAMES.items()
+        for split, name in SPLITS.items()
     ]
 
 
@@ -103,7 +102,7 @@ def learning(study: Study, variant: Variant) -> list[Block]:
 def pooled(study: Study, variant: Variant) -> dict[str, Scores]:
     """By the split's name, the scores of all repeats' test windows together."""
     scores = {}
-    for split, name in SPLIT_NAMES.items():
+    for split, name in SPLITS.items():
         tested = [record["windows"] for record in study.results(variant, split)]
         labels = list(tested[0]["probabilities"])
         columns = np.hstack([list(windows["probabilities"].values()) for windows in tested])

@@ -1,6 +1,6 @@
 """What a paper and its experiments consist of."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,6 +64,3 @@ class Paper:
     simulated_stand_ins: Mapping[str, Callable[[], Case]]
     experiments: Mapping[str, Experiment]
     departures: Sequence[str]
-
-    def cases_of(self, experiments: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(case for name in experiments for case in self.experiments[name].cases))

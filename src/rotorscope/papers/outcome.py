@@ -9,9 +9,8 @@ from typing import Any
 
 from rotorscope.files import replacing
 from rotorscope.papers.cases import Case
-from rotorscope.papers.exhibits import compared, comparison_table, with_spread
+from rotorscope.papers.exhibits import COLUMNS, compared, comparison_table, with_spread
 from rotorscope.papers.experiment import Paper, Row
-from rotorscope.papers.splits import SPLITS
 from rotorscope.papers.study import Size, Study, is_heavy
 from rotorscope.papers.trials import Trial
 from rotorscope.report.page import Block, Bullets, Cell, Finding, Picture, Section, Table, write_page
@@ -116,7 +115,7 @@ def _finding(paper: Paper, study: Study, experiments: Mapping[str, Any], text: s
         for experiment in experiments.values()
         for figure in experiment["figures"]
         if (figure["method"], figure["measure"]) == (paper.setup.method, "accuracy")
-        and all(figure[column] for column in ("paper", *SPLITS))
+        and all(figure[column] for column in COLUMNS)
     ]
     if not accuracies:
         return Finding(f"Some experiments of the {paper.name} paper", text)
@@ -126,8 +125,7 @@ def _finding(paper: Paper, study: Study, experiments: Mapping[str, Any], text: s
         f"{'At this size, ' * reduced}{paper.name} scores {ours:.2%} on {case.title}, where its paper "
         f"reports {theirs:.2%}{' on its own data' * case.stand_in}"
     )
-    columns = {"paper": "Paper", **SPLITS}
-    figures = [(name, f"{with_spread(main[column]).text}%") for column, name in columns.items()]
+    figures = [(name, f"{with_spread(main[column]).text}%") for column, name in COLUMNS.items()]
     return Finding(headline, text, "doubt" if reduced or case.stand_in else "plain", figures)
 
 

@@ -9,8 +9,8 @@ from rotorscope.datasets import download_cwru
 from rotorscope.errors import InputError, MissingExtraError, RotorscopeError, import_extra
 from rotorscope.files import StrPath
 from rotorscope.papers.cases import CWRU_CASES, Case, cwru, paper_files
-from rotorscope.papers.experiment import Paper, Row
-from rotorscope.papers.outcome import Reproduction, conclude
+from rotorscope.papers.experiment import Paper
+from rotorscope.papers.outcome import Plan, Reproduction, conclude
 from rotorscope.papers.rbp import RBP
 from rotorscope.papers.rrp import RRP
 from rotorscope.papers.schedule import run_missing
@@ -33,6 +33,7 @@ def reproduce(
     epochs: int | None = None,
     experiments: Collection[str] = (),
     cases: Collection[str] = (),
+    methods: Collection[str] = (),
     device: str | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -40,32 +41,26 @@ def reproduce(
     """Run the experiments of `rrp-dcnn` or `rbp-dsd-cnn`, and write results.json and report.html in `out`.
 
     `data` holds CWRU's files, or the folders cwru, gearbox and adi_rotor. Without it, the paper's CWRU files
-    are downloaded into `out`. `experiments` and `cases` narrow the run. Trainings that `out` already holds
-    are not run again.
+    are downloaded into `out`. `experiments`, `cases` and `methods` narrow the run. Trainings that `out`
+    already holds are not run again.
     """
     (name,) = _chosen("paper", [paper], PAPERS)
     source, folder = PAPERS[name], Path(out)
     size = _sized(source.quick if quick else source.full, repeats, epochs)
-    experiments = _chosen("experiment", experiments, source.experiments)
-    cases = _chosen("case", cases, source.cases_of(source.experiments))
-    wanted = [case for case in source.cases_of(experiments) if case in cases]
+    plan, missing_extra = _plan(source, experiments, cases, methods)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: it is a file. Give a folder to write to.")
     if data is not None and not Path(data).is_dir():
         raise InputError(f"{data}: there is no such folder. Give the one that holds CWRU's files.")
 
+    wanted = list(dict.fromkeys(case for _, case in plan))
     loaded, notes = _load(source, wanted, None if data is None else Path(data), folder)
-    plan = {
-        (experiment, case): list(source.experiments[experiment].rows(case))
-        for experiment in experiments
-        for case in source.experiments[experiment].cases
-        if case in loaded
-    }
+    plan = {(experiment, case): rows for (experiment, case), rows in plan.items() if case in loaded}
+    notes += missing_extra
     if not plan:
         raise InputError(
-            " ".join([*notes, "That leaves nothing to run. Choose another --case or --experiment."])
+            " ".join([*notes, "There is nothing to run. Choose another experiment, case or method."])
         )
-    notes += _drop_unavailable(plan)
     folder.mkdir(parents=True, exist_ok=True)
     study = Study(source.setup, size, loaded)
     trials = [
@@ -79,6 +74,27 @@ def reproduce(
         log.warning("%s", note)
     run_missing(study, trials, folder / "trials", device=device, jobs=jobs, cluster=cluster)
     return conclude(source, study, plan, trials, folder, quick=quick, notes=notes)
+
+
+def _plan(
+    paper: Paper, experiments: Collection[str], cases: Collection[str], methods: Collection[str]
+) -> tuple[Plan, list[str]]:
+    """The rows to run, and a note if a missing extra leaves some out."""
+    whole = {
+        (name, case): experiment.rows(case)
+        for name, experiment in paper.experiments.items()
+        for case in experiment.cases
+    }
+    experiments = _chosen("experiment", experiments, paper.experiments)
+    cases = _chosen("case", cases, dict.fromkeys(case for _, case in whole))
+    narrowed = {
+        (name, case): rows for (name, case), rows in whole.items() if name in experiments and case in cases
+    }
+    used = dict.fromkeys(row.variant.method for rows in narrowed.values() for row in rows)
+    methods, notes = _available(_chosen("method", methods, used))
+    plan = {part: [row for row in rows if row.variant.method in methods] for part, rows in narrowed.items()}
+    # An experiment that trains nothing has no rows to lose.
+    return {part: rows for part, rows in plan.items() if rows or not whole[part]}, notes
 
 
 def _chosen(kind: str, given: Collection[str], known: Collection[str]) -> list[str]:
@@ -128,15 +144,13 @@ def _downloaded(paper: Paper, folder: Path) -> Path:
     return folder
 
 
-def _drop_unavailable(plan: dict[tuple[str, str], list[Row]]) -> list[str]:
-    """Take torchvision's networks out of the plan if it is not installed, and say so."""
-    methods = dict.fromkeys(row.variant.method for rows in plan.values() for row in rows)
+def _available(methods: list[str]) -> tuple[list[str], list[str]]:
+    """The methods that can be run, and a note if that is not all of them."""
     optional = [method for method in methods if needs_torchvision(method)]
     try:
         if optional:
             import_extra("torchvision.models", "comparison")
     except MissingExtraError as error:
-        for rows in plan.values():
-            rows[:] = [row for row in rows if row.variant.method not in optional]
-        return [f"The comparisons with {', '.join(optional)} were left out. {error}"]
-    return []
+        note = f"The comparisons with {', '.join(optional)} were left out. {error}"
+        return [method for method in methods if method not in optional], [note]
+    return methods, []

@@ -7,6 +7,7 @@ from typing import Literal
 from rotorscope.networks.recipe import Recipe
 from rotorscope.papers import cases, exhibits
 from rotorscope.papers.experiment import Experiment, Paper, Published, Row, Shown
+from rotorscope.papers.splits import SPLITS
 from rotorscope.papers.study import Setup, Size, Study, Variant
 from rotorscope.report import figures
 from rotorscope.report.page import Block, Cell, Picture, Table, number, percent
@@ -98,7 +99,7 @@ def _comparison_rows(case: str) -> list[Row]:
 def _comparison(study: Study, case: str, rows: Sequence[Row]) -> Shown:
     labels = list(study.cases[case].signals)
     blocks: list[Block] = exhibits.convergence(study, rows, "test_accuracy", "Test accuracy")
-    for split, name in exhibits.SPLIT_NAMES.items():
+    for split, name in SPLITS.items():
         recalls: list[list[str | Cell]] = []
         for row in rows:
             records = study.results(row.variant, split)

@@ -10,7 +10,7 @@ from rotorscope.errors import InputError
 from rotorscope.papers.cases import Case
 
 Split = Literal["paper_protocol", "leak_free"]
-SPLITS: dict[Split, str] = {"paper_protocol": "Ours, its protocol", "leak_free": "Ours, leak-free"}
+SPLITS: dict[Split, str] = {"paper_protocol": "paper's protocol", "leak_free": "leak-free"}
 
 
 class Labelled(NamedTuple):
