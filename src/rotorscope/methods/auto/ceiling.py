@@ -49,7 +49,7 @@ class Ceiling:
         return cls(highest, slopes)
 
     def excess(self, views: Views, speed: float, allowance: float) -> tuple[np.ndarray, str | None]:
-        """Each window's worst excess over its margin, and a sentence on the worst of all if that is above 1."""
+        """Each window's worst excess over its margin, and a sentence on the worst of all, if over 1."""
         shares, sentence = np.zeros(len(views["power"])), None
         for name, own in levels(views).items():
             subject, margin = _CHECKS[name]
