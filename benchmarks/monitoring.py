@@ -30,11 +30,11 @@ LABELS = ("healthy", "inner", "outer", "ball")
 READING = ["--rate", str(RATE), "--rpm", str(RPM), "--bearing", "6205", "--unit", "g"]
 
 
-def fleet(seed: int) -> np.ndarray:
-    """One second of each machine, (samples, machines). One in ten is faulty."""
+def fleet(seed: int, seconds: int) -> np.ndarray:
+    """One segment of each machine, (samples, machines). One in ten is faulty."""
     labels = [LABELS[1 + number % 3] if number % 10 == 0 else "healthy" for number in range(MACHINES)]
     recordings = [
-        simulate_recording(label, specimen=number % 8, rpm=RPM, seconds=1, seed=1000 * seed + number)
+        simulate_recording(label, specimen=number % 8, rpm=RPM, seconds=seconds, seed=1000 * seed + number)
         for number, label in enumerate(labels)
     ]
     return np.hstack([recording.samples for recording in recordings])
@@ -71,7 +71,7 @@ def publishing(port: int, blocks: list[np.ndarray]) -> Callable[[], object]:
 
 
 def measure(source: str, folder: Path, blocks: list[np.ndarray], seconds: float) -> list[str]:
-    history = folder / f"{source}.sqlite"
+    history, length = folder / f"{source}.sqlite", len(blocks[0]) // RATE
     command = [sys.executable, "-m", "rotorscope", "monitor", "--json", *READING]
     command += ["--model", str(folder / "model"), "--history", str(history)]
     with ExitStack() as running:
@@ -80,6 +80,7 @@ def measure(source: str, folder: Path, blocks: list[np.ndarray], seconds: float)
             command += ["--mqtt", f"mqtt://127.0.0.1:{port}/plant"]
         else:
             command += ["--stdin", "--channels", str(MACHINES), "--machines", str(MACHINES)]
+            command += ["--segment", str(length)]
         core = str(max(os.sched_getaffinity(0)))
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         monitor = subprocess.Popen(["taskset", "--cpu-list", core, *command], **pipes)
@@ -88,7 +89,7 @@ def measure(source: str, folder: Path, blocks: list[np.ndarray], seconds: float)
         for _ in range(2 if source == "mqtt" else 1):
             monitor.stderr.readline()  # It has started, and then subscribed.
         send = publishing(port, blocks) if source == "mqtt" else piping(monitor, blocks)
-        # Two seconds of signal are in flight, so that the monitor never waits and never drops any.
+        # Two rounds of segments are in flight, so that the monitor never waits and never drops any.
         room = threading.Semaphore(2)
 
         def feed() -> None:
@@ -108,9 +109,10 @@ def measure(source: str, folder: Path, blocks: list[np.ndarray], seconds: float)
     segments, fifth = (len(marks) - 1) * MACHINES, len(marks) // 5
     return [
         source,
+        f"{length} s",
         f"{segments:,} in {wall[-1] - wall[0]:.0f} s",
         f"{1000 * (cpu[-1] - cpu[0]) / segments:.2f} ms",
-        f"{segments / (wall[-1] - wall[0]):.0f}",
+        f"{length * segments / (wall[-1] - wall[0]):.0f}",
         f"{memory[fifth : 2 * fifth].max():.0f} MB, {memory[-fifth:].max():.0f} MB",
         f"{history.stat().st_size / segments / 1000:.1f} kB",
     ]
@@ -120,6 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600, help="how long each source runs")
     parser.add_argument("--source", choices=("stdin", "mqtt"), action="append", help="default: both")
+    parser.add_argument("--segment", type=int, default=1, help="seconds of signal in each")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         training = [
@@ -128,10 +131,17 @@ def main() -> None:
             for specimen in range(8)
         ]
         train_model(training).save(Path(name) / "model")
-        blocks = [fleet(seed) for seed in (1, 2, 3)]
+        blocks = [fleet(seed, arguments.segment) for seed in (1, 2, 3)]
         sources = arguments.source or ("stdin", "mqtt")
         rows = [measure(source, Path(name), blocks, arguments.seconds) for source in sources]
-    header = ["Source", "Segments", "CPU a segment", "Channels in real time", "Peak memory, early and late"]
+    header = [
+        "Source",
+        "Segment",
+        "Segments",
+        "CPU a segment",
+        "Channels in real time",
+        "Peak memory, early and late",
+    ]
     print_table([*header, "History a segment"], rows)
 
 

@@ -1,18 +1,12 @@
 """The speed of the network methods on the CPU.
 
 python benchmarks/networks_speed.py label
-python benchmarks/networks_speed.py cold [METHOD...]
 python benchmarks/networks_speed.py training CWRU_FOLDER
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -62,26 +56,6 @@ def label():
     print_table(["A window to its label, `rrp-dcnn`", "Time", "Speed"], rows)
 
 
-def cold(methods):
-    """`rotorscope diagnose` of ten seconds at 12 kHz, with no kernel cached, against `import torch`."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "signal.npy"), simulate_recording("inner", seconds=10).samples)
-        environment = os.environ | {"NUMBA_CACHE_DIR": folder}
-        run = partial(subprocess.run, cwd=folder, env=environment, check=True, capture_output=True)
-        diagnose = f"-m rotorscope diagnose signal.npy --rate {CWRU_RATE} --model model.rotor".split()
-
-        def row(method):
-            barely_trained(method).save(Path(folder, "model.rotor"))
-            calls = {
-                "ours": partial(run, [sys.executable, *diagnose]),
-                "torch": partial(run, [sys.executable, "-c", "import torch"]),
-            }
-            ours, torch = best_times(calls, rounds=2).values()
-            return [f"`{method}`", duration(ours), duration(torch), f"{ours / torch:.2f}"]
-
-        print_table(["Method", "Cold `diagnose`", "`import torch`", "Ratio"], map(row, methods or DESIGNS))
-
-
 def train_ours(folder):
     began = time.perf_counter()
     recordings, test = split_in_time(folder, "rrp-dcnn")
@@ -117,10 +91,9 @@ def training(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parts = parser.add_subparsers(required=True)
-    parsers = {part: parts.add_parser(part.__name__, help=part.__doc__) for part in (label, cold, training)}
+    parsers = {part: parts.add_parser(part.__name__, help=part.__doc__) for part in (label, training)}
     for part, own in parsers.items():
         own.set_defaults(part=part)
-    parsers[cold].add_argument("methods", nargs="*")
     parsers[training].add_argument("folder", type=Path)
     arguments = vars(parser.parse_args())
     arguments.pop("part")(**arguments)

@@ -1,6 +1,7 @@
 """A cold `rotorscope diagnose` of one file, and `--help`, beside `python -c "import torch"`."""
 
 import logging
+import os
 import subprocess
 import sys
 import tempfile
@@ -8,18 +9,18 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from networks_speed import barely_trained
 from timing import best_times, duration, print_table
 
 import rotorscope
 from rotorscope.datasets import simulate_recording
 
-METHODS = ("auto", "rrp-dcnn", "rbp-dsd-cnn-small", "rbp-dsd-cnn", "rbp-densenet161")
+NETWORKS = ("rrp-dcnn", "rbp-dsd-cnn-small", "rbp-dsd-cnn", "rbp-densenet161")
 COMMAND = Path(sys.executable).with_name("rotorscope")
 
 
 def main() -> None:
     logging.disable(logging.WARNING)
-    training = [simulate_recording(label, seconds=1, rpm=1800) for label in ("healthy", "inner")]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.save(folder / "pump.npy", simulate_recording("inner", seconds=10, rpm=1800, seed=1).samples)
@@ -29,16 +30,23 @@ def main() -> None:
             "`--help`": [COMMAND, "--help"],
             "`diagnose`, no model": [*diagnose, "--bearing", "6205"],
         }
-        for method in METHODS:
-            rotorscope.train(training, method, epochs=1).save(folder / method)
+        labels = ("healthy", "inner", "outer", "ball")
+        rotorscope.train(
+            [simulate_recording(label, specimen=n, seconds=4) for label in labels for n in range(4)]
+        ).save(folder / "auto")
+        commands["`diagnose`, `auto`"] = [*diagnose, "--bearing", "6205", "--model", folder / "auto"]
+        for method in NETWORKS:
+            barely_trained(method).save(folder / method)
             commands[f"`diagnose`, `{method}`"] = [*diagnose, "--bearing", "6205", "--model", folder / method]
         commands["`diagnose`, `auto`, fitted again for want of `--bearing`"] = [
             *diagnose,
             "--model",
             folder / "auto",
         ]
+        # With no compiled kernel cached, as just after installation.
+        environment = os.environ | {"NUMBA_CACHE_DIR": name}
         calls = {
-            text: partial(subprocess.run, words, check=True, capture_output=True)
+            text: partial(subprocess.run, words, check=True, capture_output=True, env=environment)
             for text, words in commands.items()
         }
         times = best_times(calls, rounds=3, seconds=0)
