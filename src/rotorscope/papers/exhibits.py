@@ -1,5 +1,6 @@
 """The tables and figures that both papers' experiments use."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import getitem
@@ -41,18 +42,19 @@ def compared(study: Study, row: Row) -> dict[str, Any]:
 def with_spread(figure: Mapping[str, Any] | None) -> Cell:
     if figure is None:
         return number(None)
-    spread = "" if figure["spread"] is None else f" \N{PLUS-MINUS SIGN} {100 * figure['spread']:.2f}"
+    spread = "" if figure["spread"] is None else f"\N{PLUS-MINUS SIGN}{100 * figure['spread']:.2f}"
     return Cell(f"{100 * figure['mean']:.2f}{spread}", figure["mean"])
 
 
-def comparison_table(results: Sequence[Mapping[str, Any]], stand_in: bool) -> Table:
-    rows: list[list[str | Cell]] = [
-        [result["name"], *(with_spread(result[column]) for column in COLUMNS)] for result in results
+def comparison_tables(rows: Sequence[Row], results: Sequence[Mapping[str, Any]], caveat: str) -> list[Table]:
+    """`results` has one for each row."""
+    tables: dict[str, list[list[str | Cell]]] = defaultdict(list)
+    for row, result in zip(rows, results, strict=True):
+        tables[row.table].append([row.name, *(with_spread(result[column]) for column in COLUMNS)])
+    return [
+        Table(["", *COLUMNS.values()], cells, f"{caption}, in percent.{caveat}")
+        for caption, cells in tables.items()
     ]
-    caption = "In percent: the mean \N{PLUS-MINUS SIGN} the standard deviation over repeats."
-    if stand_in:
-        caption += " The paper's figures are from its own data, not from this."
-    return Table(["", *COLUMNS.values()], rows, caption)
 
 
 def by_epoch(records: Sequence[Record], measure: str) -> tuple[np.ndarray, np.ndarray]:

@@ -28,6 +28,8 @@ class Row:
     measure: str = "accuracy"
     """A key of a trial's record, with `/` between nested keys."""
     splits: Sequence[Split] = tuple(SPLITS)
+    table: str = "Test scores"
+    """The caption of the table that it stands in."""
 
 
 class Shown(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from rotorscope.files import replacing
 from rotorscope.papers.cases import Case
-from rotorscope.papers.exhibits import COLUMNS, compared, comparison_table, with_spread
+from rotorscope.papers.exhibits import COLUMNS, compared, comparison_tables, with_spread
 from rotorscope.papers.experiment import Paper, Row
 from rotorscope.papers.study import Size, Study, is_heavy
 from rotorscope.papers.trials import Trial
@@ -24,7 +24,8 @@ READING = (
     "windows share samples with training windows.",
     "The leak-free split trains on the start of each recording and tests on its end. The machine and its "
     "load are still the same, so this does not show how a method does on another machine.",
-    "Every figure is per window, after the last epoch. Test windows steer nothing.",
+    "Figures are per window, after the last epoch: the mean and, after \N{PLUS-MINUS SIGN}, the standard "
+    "deviation over repeats. Test windows steer nothing.",
 )
 
 
@@ -71,7 +72,7 @@ def conclude(
     done = Reproduction(results, _as_text(finding, sections), folder / "results.json", folder / "report.html")
     with replacing(done.results_path) as path:
         path.write_text(json.dumps(results, indent=1, allow_nan=False), encoding="utf-8")
-    pages = [_guide(sections), *sections, _about(paper, study)]
+    pages = [_guide(paper, plan), *sections, _about(paper, study)]
     write_page(done.report_path, f"Reproduction of {paper.name}", finding, pages)
     return done
 
@@ -86,7 +87,9 @@ def _experiments(paper: Paper, study: Study, plan: Plan) -> tuple[dict[str, Any]
         if rows and experiment.tabulated:
             figures = [compared(study, row) for row in rows]
             result["figures"] += figures
-            blocks.append(comparison_table(figures, data.stand_in))
+            caveat = " Ours is not at the paper's size." * (study.size != paper.full)
+            caveat += " The paper's figures are from other data." * data.stand_in
+            blocks += comparison_tables(rows, figures, caveat)
         shown = experiment.show(study, case, rows)
         if shown.details:
             result["details"][case] = shown.details
@@ -129,8 +132,12 @@ def _finding(paper: Paper, study: Study, experiments: Mapping[str, Any], text: s
     return Finding(headline, text, "doubt" if reduced or case.stand_in else "plain", figures)
 
 
-def _guide(sections: Sequence[Section]) -> Section:
-    contents = [[Cell(section.title, link=section.anchor)] for section in sections]
+def _guide(paper: Paper, plan: Plan) -> Section:
+    contents = [
+        [Cell(experiment.title, link=anchors[0])]
+        for name, experiment in paper.experiments.items()
+        if (anchors := [f"{name}-{case}" for case in experiment.cases if (name, case) in plan])
+    ]
     return Section(
         "", [Bullets("How to read the figures", READING), Table(["Contents"], contents, half=True)]
     )
@@ -166,7 +173,7 @@ def _listed(study: Study, trial: Trial) -> dict[str, Any]:
 
 
 def _as_text(finding: Finding, sections: Sequence[Section]) -> str:
-    paragraphs = []
+    paragraphs = [textwrap.fill(" ".join(READING), TEXT_WIDTH)]
     for section in sections:
         paragraphs.append(f"{section.title}\n{'-' * len(section.title)}")
         for block in section.blocks:

@@ -39,7 +39,7 @@ ABLATED = {
     "rbp-dsd-cnn-no-attention": (96.35, 96.61, 96.35, 96.35),
     METHOD: (100, 100, 100, 100),
 }
-MEASURES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1"}
+MEASURES = ("accuracy", "precision", "recall", "f1")
 # Mean and spread with no noise, at 8 dB and at 4 dB: Tables 8 and 9, and for gears Tables 5 and 6.
 ON_BEARINGS = {
     "rbp-resnet50": ((99.39, 0.29), (91.89, 2.82), (73.43, 2.45)),
@@ -69,7 +69,7 @@ def _performance_rows(case: str) -> list[Row]:
     average = Published(100 if case == "cwru" else 99.82)
     return [
         Row("Accuracy", variant, clean),
-        *(Row(measure.capitalize(), variant, average, measure) for measure in ("precision", "recall", "f1")),
+        *(Row(measure.capitalize(), variant, average, measure) for measure in MEASURES[1:]),
         *(
             Row(f"Accuracy at {decibels} dB", variant, paper, f"accuracy_at_{decibels}_db")
             for decibels, paper in zip(NOISE_DB, noisy, strict=True)
@@ -86,16 +86,18 @@ def _performance(study: Study, case: str, rows: Sequence[Row]) -> Shown:
             *exhibits.confusion_matrices(scores),
             *exhibits.learning(study, variant),
             *(Picture(f"ROC curves, {name}", figures.roc_curves(each)) for name, each in scores.items()),
-            _clusters(study, variant, "t-SNE of the features"),
+            _clusters(study, variant),
             exhibits.example_plots(study, variant, "Recurrence binary plots"),
         ]
     )
 
 
-def _clusters(study: Study, variant: Variant, title: str) -> Picture:
+def _clusters(study: Study, variant: Variant) -> Picture:
     windows = study.results(variant, "paper_protocol")[0]["windows"]
     figure = figures.embedding(windows["features"][FEATURE_LAYER], windows["truth"])
-    return Picture(title, figure, "The first repeat's test windows, on the paper's protocol.")
+    return Picture(
+        "t-SNE of the features", figure, "The first repeat's test windows, on the paper's protocol."
+    )
 
 
 def _embedding(study: Study, case: str, rows: Sequence[Row]) -> Shown:
@@ -131,20 +133,25 @@ def _range_test(study: Study, case: str, rows: Sequence[Row]) -> Shown:
     smooth = np.convolve(np.pad(losses, span, "edge"), np.ones(2 * span + 1) / (2 * span + 1), "valid")
     lowest = float(rates[smooth.argmin()])
     figure = figures.curves(
-        {"loss": (rates, smooth)}, "Learning rate", "Loss, smoothed", log_x=True, log_y=True
+        {"loss": (rates, smooth)}, "Learning rate", "Loss, smoothed", log_x=True, log_y=np.ptp(smooth) > 10
     )
     text = f"The loss is lowest at a learning rate of {lowest:.2g}. A good rate is somewhat lower."
     return Shown([text, Picture("Loss against learning rate", figure)], {"lowest_loss_at": lowest})
 
 
 def _batch_rows(case: str) -> list[Row]:
-    measures = {"accuracy": "OA", "average_accuracy": "AA", "kappa": "kappa"}
+    measures = {
+        "accuracy": "Overall accuracy (OA)",
+        "average_accuracy": "Average accuracy (AA)",
+        "kappa": "Kappa",
+    }
     return [
         Row(
-            f"Batch {size}, {name}",
+            f"Batch {size}",
             Variant(case, METHOD, batch_size=size),
             Published(100) if size == 20 else None,
             measure,
+            table=name,
         )
         for measure, name in measures.items()
         for size in BATCH_SIZES
@@ -153,8 +160,14 @@ def _batch_rows(case: str) -> list[Row]:
 
 def _ablation_rows(case: str) -> list[Row]:
     return [
-        Row(f"{NETWORKS[method][0]}, {name}", Variant(case, method), Published(reported[position]), measure)
-        for position, (measure, name) in enumerate(MEASURES.items())
+        Row(
+            NETWORKS[method][0],
+            Variant(case, method),
+            Published(reported[position]),
+            measure,
+            table=measure.capitalize(),
+        )
+        for position, measure in enumerate(MEASURES)
         for method, reported in ABLATED.items()
     ]
 
@@ -170,23 +183,32 @@ def _sizes(study: Study, case: str, rows: Sequence[Row]) -> Shown:
     # The stand-ins' networks differ from these in the last layer at most.
     if case != "cwru":
         return Shown([])
-    cells: list[list[str | Cell]] = []
+    parameters: list[list[str | Cell]] = []
+    operations: list[list[str | Cell]] = []
     for variant in dict.fromkeys(row.variant for row in rows):
-        name, parameters, operations = NETWORKS[variant.method]
+        name, their_parameters, their_operations = NETWORKS[variant.method]
         record = study.results(variant, "paper_protocol")[0]
-        ours = number(record["parameters"] / 1e6, ".2f"), number(record["multiply_accumulates"] / 1e6, ",.0f")
-        cells.append([name, number(parameters / 1e6, ".2f"), ours[0], number(operations), ours[1]])
-    header = ["", "Parameters, paper", "Parameters, ours", "Operations, paper", "Operations, ours"]
-    return Shown([Table(header, cells, "In millions. Our operations are multiply-accumulates for one plot.")])
+        parameters.append([name, number(their_parameters), number(record["parameters"])])
+        operations.append(
+            [name, number(their_operations), number(record["multiply_accumulates"] / 1e6, ",.1f")]
+        )
+    header = ["", "Paper", "Ours, in this run"]
+    return Shown(
+        [
+            Table(header, parameters, "Parameters.", half=True),
+            Table(header, operations, "Millions of multiply-accumulates for one plot.", half=True),
+        ]
+    )
 
 
 def _noise_rows(case: str) -> list[Row]:
     return [
         Row(
-            f"{NETWORKS[method][0]}, {decibels} dB",
+            NETWORKS[method][0],
             Variant(case, method),
             reported[position],
             f"accuracy_at_{decibels}_db",
+            table=f"Accuracy at {decibels} dB",
         )
         for position, decibels in enumerate(NOISE_DB, 1)
         for method, reported in _reported(case).items()
@@ -216,8 +238,8 @@ RBP = Paper(
     simulated_stand_ins={"simulated-gears": cases.simulated_gears},
     experiments={
         "performance": Experiment(
-            "Accuracy on bearings and gears",
-            "Sections 4.5.1 and 4.6.1: the DSD-CNN, trained without noise.",
+            "Accuracy of the DSD-CNN",
+            "Sections 4.5.1 and 4.6.1: bearings and gears, after training without noise.",
             ALL_CASES,
             _performance_rows,
             _performance,
@@ -248,7 +270,7 @@ RBP = Paper(
         ),
         "comparison": Experiment(
             "Other networks",
-            "Tables 5 and 8: accuracy on the same plots, with the same training.",
+            "Tables 5 and 8: the accuracy of five other networks on binary plots.",
             ALL_CASES,
             _comparison_rows,
             _sizes,

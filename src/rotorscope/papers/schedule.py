@@ -18,7 +18,7 @@ from rotorscope.parallel import ordered_map
 from rotorscope.parallel.pools import core_count
 
 START_SECONDS = 15
-TRIAL_SECONDS = 0.3
+TRIAL_SECONDS = 0.5
 PROGRESS_SECONDS = 20
 FULL_WIDTH = 96
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class _Cost(NamedTuple):
-    """Rough milliseconds of training at the paper's image size, on one CPU core and on a large GPU."""
+    """A rough guess at the milliseconds of training at the paper's image size, on a CPU core or a GPU."""
 
     cpu_step: float
     cpu_window: float
@@ -34,11 +34,11 @@ class _Cost(NamedTuple):
 
 
 _COSTS = {
-    "dcnn": _Cost(3, 0.3, 0.4),
+    "dcnn": _Cost(3, 0.5, 0.4),
     "lenet5": _Cost(2, 0.15, 0.4),
-    "alexnet": _Cost(20, 4, 0.7),
+    "alexnet": _Cost(20, 5, 0.7),
     "lw_cnn": _Cost(2, 3, 0.4),
-    "dsd_cnn": _Cost(60, 110, 3),
+    "dsd_cnn": _Cost(150, 160, 4),
     "shufflenet_v2_x2_0": _Cost(130, 110, 5),
     "resnet50": _Cost(400, 450, 7),
     "efficientnet_b3": _Cost(400, 300, 13),
