@@ -11,7 +11,7 @@ import numpy as np
 
 from rotorscope.methods.auto.ceiling import Ceiling
 from rotorscope.methods.auto.panel import Panel, fit_panel
-from rotorscope.methods.auto.settings import Setting
+from rotorscope.methods.auto.settings import NOISE_RANGES, Setting
 from rotorscope.methods.auto.table import Table
 from rotorscope.methods.auto.views import IN_HERTZ, Layout, Views, roughness
 from rotorscope.recording import Recording
@@ -47,7 +47,7 @@ class Shelf:
 
     @classmethod
     def fit(cls, setting: Setting, table: Table, grouping: str) -> Shelf:
-        return cls(setting, table, _fit(table, grouping))
+        return cls(setting, table, _fit(setting, table, grouping))
 
     @cached_property
     def roughness(self) -> tuple[float, float]:
@@ -136,7 +136,7 @@ class Bank:
             return shelf.panel
         key = (shelf.setting, available)
         if key not in self._refitted:
-            self._refitted[key] = _fit(available.table_of(shelf.table), self.grouping)
+            self._refitted[key] = _fit(shelf.setting, available.table_of(shelf.table), self.grouping)
         return self._refitted[key]
 
     def ceiling(self, shelf: Shelf, available: Available, healthy: int) -> Ceiling:
@@ -166,5 +166,9 @@ class Bank:
         ]
 
 
-def _fit(table: Table, grouping: str) -> Panel:
-    return fit_panel(table, conditions_held_out=grouping in ("specimen", "condition", "speed"))
+def _fit(setting: Setting, table: Table, grouping: str) -> Panel:
+    return fit_panel(
+        table,
+        conditions_held_out=grouping in ("specimen", "condition", "speed"),
+        heavy_noise=setting.noise == NOISE_RANGES[-1],
+    )

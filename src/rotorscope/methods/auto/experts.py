@@ -22,6 +22,8 @@ class Design:
     """Compare with each training recording, or with each class's mean."""
     prior: float
     """The expert's weight when validation has nothing to say."""
+    prior_in_heavy_noise: float = 0.5
+    """Noise buries all but the tones, and leaves every distance nearly the same, so weights run higher."""
 
     @property
     def needs(self) -> str:
@@ -31,7 +33,7 @@ class Design:
 DESIGNS = {
     "resonances": Design({"floor": 1, "shaft": 1.5}, 0.6, True, 2),
     "resonances and recurrence": Design({"floor": 1, "recurrence": 1, "bearing": 0.5}, 0.7, True, 4),
-    "tones": Design({"power": 1, "orders": 0.5}, 0.3, True, 1),
+    "tones": Design({"power": 1, "orders": 0.5}, 0.3, True, 1, 20),
     "shaft orders": Design({"orders": 1, "shaft": 1}, 0.6, True, 0.3),
     "recurrence": Design({"recurrence": 1.5, "bearing": 0.5, "impacts": 0.5}, 0.8, False, 0.5),
     "impacts": Design({"impacts": 1, "bearing": 1}, 0.6, False, 0.5),

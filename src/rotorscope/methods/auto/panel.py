@@ -64,14 +64,16 @@ class Panel:
         return replace(cls(**stored), experts=experts)
 
 
-def fit_panel(table: Table, *, conditions_held_out: bool) -> Panel:
+def fit_panel(table: Table, *, conditions_held_out: bool, heavy_noise: bool) -> Panel:
     """Fit each expert whose first view the table has, and weigh them by their held-out windows."""
     designs = {
         name: design for name, design in DESIGNS.items() if design.needs in table.views
     } or FOR_OTHER_MACHINES
     experts = _fit_experts(designs, table)
     held_out, distances = _held_out_distances(designs, table)
-    prior = np.array([design.prior for design in designs.values()])
+    prior = np.array(
+        [design.prior_in_heavy_noise if heavy_noise else design.prior for design in designs.values()]
+    )
     scores, labels = -np.log(distances), table.label[held_out]
     weights = fit_weights(scores, labels, prior)
 

@@ -26,6 +26,7 @@ _MOST_WINDOWS = 2400
 _PLENTY = 200
 _OTHER_WINDOWS = 120
 _HEAVY_NOISE_WINDOWS = 480
+_HEAVY_NOISE_PASSES = 2.5
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,10 @@ def describe_recordings(
             if _is_rare(setting, layout) and part not in rarer:
                 continue
             views = _describe(
-                _under(setting, layout, windows, len(parts), rng), recording.machine, layout, setting
+                _under(setting, layout, windows, total / length, len(parts), rng),
+                recording.machine,
+                layout,
+                setting,
             )
             facts = (
                 labels.index(recording.label or ""),
@@ -124,12 +128,12 @@ def _is_rare(setting: Setting, layout: Layout) -> bool:
 
 
 def _under(
-    setting: Setting, layout: Layout, windows: np.ndarray, parts: int, rng: np.random.Generator
+    setting: Setting, layout: Layout, windows: np.ndarray, span: float, parts: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """One recording's windows as a setting meets them. The rarer settings get fewer."""
+    """One recording's windows as a setting meets them. `span` is the recording's length in windows."""
     count = len(windows)
     if setting.noise == NOISE_RANGES[-1]:
-        count = min(max(2, _HEAVY_NOISE_WINDOWS // parts), 3 * count // 2)
+        count = min(max(2, _HEAVY_NOISE_WINDOWS // parts), round(_HEAVY_NOISE_PASSES * span))
     elif _is_rare(setting, layout):
         count = min(max(2, _OTHER_WINDOWS // parts), count)
     chosen = windows[np.arange(count) * len(windows) // count, :, : setting.window]
