@@ -59,6 +59,11 @@ def band_envelopes(spectrum: np.ndarray, bins: int, *, whiten: bool = True) -> E
     return Envelopes(power, np.vecdot(envelopes, envelopes)[..., :BANDS] / length)
 
 
+def envelope_reach(spectrum: np.ndarray) -> int:
+    """In padded bins: an envelope varies no faster than its band is wide."""
+    return max(4, padded_bins(spectrum) // _THIRDS)
+
+
 def over_floor(power: np.ndarray, width: int) -> np.ndarray:
     """Envelope power as a multiple of its floor, which stays above 0 past a narrow band's reach."""
     return power / np.maximum(local_floor(power, width), np.float32(_LEAST_FLOOR))
@@ -69,7 +74,7 @@ def envelope_spectrum(signal: np.ndarray, rate: float) -> tuple[np.ndarray, np.n
     length = min(len(signal), round(max(2 * rate, 8192)))
     windows = np.lib.stride_tricks.sliding_window_view(signal, length)[:: max(1, length // 2)][:16]
     spectrum = spectrum_of((windows - windows.mean(axis=-1, keepdims=True)).astype(np.float32))
-    bins = max(2, padded_bins(spectrum) // 3)
+    bins = envelope_reach(spectrum)
     power = band_envelopes(spectrum, bins).power.mean(axis=0)
     prominence = over_floor(power, max(32, bins // 32)).max(axis=0)
     return np.arange(bins) * rate / (PADDING * length), prominence

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rotorscope.dsp.envelope import band_envelopes, over_floor
+from rotorscope.dsp.envelope import band_envelopes, envelope_reach, over_floor
 from rotorscope.dsp.spectra import PADDING, line_power, local_floor, nearest, padded_bins
 from rotorscope.dsp.speed import SPEED_RANGE, corrected_shafts
 
@@ -36,10 +36,6 @@ class OrderSpectra:
         """Values at the first harmonics of each fundamental order; the harmonic is the last axis."""
         return self.at(values, fundamentals[..., None] * np.arange(1, harmonics + 1))
 
-    @property
-    def highest_order(self) -> float:
-        return (self.envelope.shape[-1] - 1) / self.shaft
-
 
 def shaft_bins(hertz: float, seconds: float) -> float:
     return hertz * seconds * PADDING
@@ -57,15 +53,11 @@ def order_spectra(
 
     `shaft` is the stated shaft frequency in bins, which each result corrects for itself.
     """
-    bins = max(_FEWEST_FLOOR_BINS, int(shaft * orders * (1 + SPEED_RANGE)) + 4)
-    bins = min(bins, padded_bins(spectrum))
-    line_bins = max(_FEWEST_FLOOR_BINS, int(shaft * LINE_ORDERS))
-    envelopes = band_envelopes(spectrum, bins)
-    lines, power, impulsiveness = (
-        line_power(spectrum, min(bins, line_bins)),
-        envelopes.power,
-        envelopes.impulsiveness,
+    envelopes = band_envelopes(
+        spectrum, min(_bins_to(orders * (1 + SPEED_RANGE), shaft), envelope_reach(spectrum))
     )
+    lines = line_power(spectrum, min(_bins_to(LINE_ORDERS, shaft), padded_bins(spectrum)))
+    power, impulsiveness = envelopes.power, envelopes.impulsiveness
     if average:
         lines, power, impulsiveness = (part.mean(axis=0)[None] for part in (lines, power, impulsiveness))
     floor = local_floor(lines, max(_FEWEST_FLOOR_BINS, int(2 * shaft)))
@@ -75,8 +67,12 @@ def order_spectra(
         shafts = corrected_shafts(
             shaft, (lines / floor).sum(axis=1) / channels, envelope[:, :, 0].sum(axis=1) / channels
         ).tolist()
-    rows = envelope.reshape(len(lines), -1, bins)
+    rows = envelope.reshape(len(lines), -1, envelope.shape[-1])
     return [
         OrderSpectra(shafts[i], shaft, lines[i], floor[i], rows[i], impulsiveness[i].ravel())
         for i in range(len(lines))
     ]
+
+
+def _bins_to(order: float, shaft: float) -> int:
+    return max(_FEWEST_FLOOR_BINS, int(shaft * order) + 4)

@@ -90,14 +90,11 @@ def _unwhitened(stretch: Stretch, spectra: OrderSpectra) -> OrderSpectra | None:
 
 
 def _combs(stretch: Stretch, spectra: OrderSpectra, bearing: Bearing) -> list[Comb]:
-    """The comb of each fault whose harmonics lie within reach, strongest first."""
+    """The comb of each fault that repeats often enough in a window, strongest first."""
     level, orders = _level(spectra), bearing.fault_orders
     combs = []
     for fault, order in orders.items():
-        if (
-            order * HARMONICS * SLIPS[-1] > spectra.highest_order
-            or order * spectra.shaft < FEWEST_CYCLES * PADDING
-        ):
+        if order * spectra.shaft < FEWEST_CYCLES * PADDING:
             continue
         places = (order * SLIPS)[:, None] * np.arange(1, HARMONICS + 1)
         lines = _beyond_shaft_harmonics(spectra, level, places)

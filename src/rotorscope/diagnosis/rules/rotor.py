@@ -22,7 +22,7 @@ def rotor_findings(
     shaft = spectra.shaft * stretch.hertz_per_bin
     band = min(10, 0.7 * shaft), max(HIGHEST_HERTZ, 11 * shaft)
     near = np.linspace(0.995, 1.005, 5)
-    within = np.less(HARMONICS, spectra.highest_order)
+    within = np.less(HARMONICS * spectra.shaft, velocity.shape[-1])
     lines = spectra.at(velocity, HARMONICS[:, None] * near).max(axis=-1) * within
     total = stretch.mean_square(velocity, *band) + 1e-30
     acceleration = stretch.mean_square(velocity * (stretch.hertz / shaft) ** 2, band[0], 10.5 * shaft)
