@@ -22,7 +22,7 @@ from rotorscope.methods.options import TrainingOptions
 from rotorscope.methods.registry import DEFAULT_METHOD
 from rotorscope.methods.training import train_model
 from rotorscope.progress import tracked
-from rotorscope.readers import Entry, ReadOptions, collect, from_array
+from rotorscope.readers import Entry, ReadOptions, collect, from_array, opened
 from rotorscope.recording import Recording
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ def _with_facts(recording: Recording, options: ReadOptions) -> Recording:
 
 
 def _opened(sources: Sequence[Entry | Recording]) -> list[Recording]:
-    return [one if isinstance(one, Recording) else one.open() for one in tracked(sources, "Reading")]
+    return [opened(one) for one in tracked(sources, "Reading")]
 
 
 def _is_single(data: Data, sources: Sequence[Entry | Recording]) -> bool:

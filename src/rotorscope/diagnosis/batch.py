@@ -8,7 +8,7 @@ from rotorscope.diagnosis.verdicts import diagnose_recording
 from rotorscope.errors import RotorscopeError
 from rotorscope.methods.model import Model
 from rotorscope.parallel import ordered_map
-from rotorscope.readers import Entry
+from rotorscope.readers import Entry, opened
 from rotorscope.recording import Recording
 
 
@@ -25,6 +25,6 @@ def diagnose_entries(
 
 def _attempt(model: Model | None, entry: Entry | Recording) -> Diagnosis | RotorscopeError:
     try:
-        return diagnose_recording(entry if isinstance(entry, Recording) else entry.open(), model)
+        return diagnose_recording(opened(entry), model)
     except RotorscopeError as error:
         return error

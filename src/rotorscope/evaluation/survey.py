@@ -10,16 +10,12 @@ from rotorscope.methods.channels import shared_channels
 from rotorscope.methods.model import Card
 from rotorscope.methods.training import checked, label_set
 from rotorscope.progress import tracked
-from rotorscope.readers import Entry
+from rotorscope.readers import Entry, opened
 from rotorscope.recording import Recording
 from rotorscope.scoring.overlap import landmarks, overlapping
 from rotorscope.scoring.splits import Item
 
 Source = Entry | Recording
-
-
-def opened(source: Source) -> Recording:
-    return source if isinstance(source, Recording) else source.open()
 
 
 def survey_for_training(sources: Sequence[Source]) -> list[Item]:

@@ -78,6 +78,10 @@ class Entry:
             return calibrated(recording, options), numbers
 
 
+def opened(source: Entry | Recording) -> Recording:
+    return source if isinstance(source, Recording) else source.open()
+
+
 def read(path: StrPath, **options: Any) -> Recording:
     """Open one recording. The options are those of `ReadOptions`: rate, rpm, channel, unit and so on."""
     return Entry(Path(path), ReadOptions(**options)).open()

@@ -16,7 +16,7 @@ from rotorscope.dsp.windows import hop_length, window_batches, window_length
 from rotorscope.errors import InputError
 from rotorscope.files import StrPath, replacing
 from rotorscope.progress import tracked
-from rotorscope.readers import Entry, ReadOptions, collect
+from rotorscope.readers import Entry, ReadOptions, collect, opened
 from rotorscope.recording import Recording
 from rotorscope.recurrence.embedding import count_points, require_count
 from rotorscope.recurrence.estimation import MAX_SAMPLES, MAX_SIGNALS, shared_embedding
@@ -78,7 +78,7 @@ def encode(
     stems, written = _Stems(Path(out), sources), []
     for source in tracked(sources, "Encoding"):
         try:
-            recording = _open(source)
+            recording = opened(source)
             for warning in dict.fromkeys([*recording.warnings, *require_usable(recording).warnings]):
                 log.warning("%s: %s", recording.name, warning)
             length = window or window_length(least, recording.rate, recording.machine.rpm)
@@ -97,10 +97,6 @@ def _choice(name: str, value: str, choices: Sequence[str]) -> str:
     if value not in choices:
         raise InputError(f"There is no {name} {value!r}. Choose from {', '.join(choices)}.")
     return value
-
-
-def _open(source: Source) -> Recording:
-    return source if isinstance(source, Recording) else source.open()
 
 
 def _side(recording: Recording, length: int, dimension: int, delay: int, size: int | None) -> int:
@@ -124,7 +120,7 @@ def _embedding(
     signals = []
     for source in sources[:: -(-len(sources) // MAX_SIGNALS)]:
         with suppress(InputError):  # Reported when its turn to be encoded comes.
-            signal = max(_open(source).runs(), key=len).read(0, MAX_SAMPLES)[:, 0]
+            signal = max(opened(source).runs(), key=len).read(0, MAX_SAMPLES)[:, 0]
             if len(signal) >= window and np.isfinite(signal).all():
                 signals.append(signal)
     if not signals:

@@ -5,11 +5,12 @@ from itertools import groupby
 from rotorscope.diagnosis.result import NO_BEARING_FAULT, Diagnosis
 from rotorscope.diagnosis.verdicts import ANOMALOUS
 from rotorscope.errors import RotorscopeError
-from rotorscope.evaluation.survey import Source, opened
+from rotorscope.evaluation.survey import Source
 from rotorscope.machine import FAULT_NAMES
 from rotorscope.methods.channels import matched
 from rotorscope.methods.model import Model
 from rotorscope.methods.training import UNKNOWN
+from rotorscope.readers import opened
 from rotorscope.recording import Recording
 from rotorscope.report import signal_figures
 from rotorscope.report.advice import ROTOR_FAULTS, found_faults, next_steps, suspects

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rotorscope.evaluation import Evaluation, Result
-from rotorscope.evaluation.survey import opened
 from rotorscope.files import StrPath
 from rotorscope.methods.model import Card, Model
+from rotorscope.readers import opened
 from rotorscope.report import figures, score_tables
 from rotorscope.report.page import Block, Bullets, Finding, Picture, Section, Tone, write_page
 from rotorscope.report.signal_figures import recurrence_images
